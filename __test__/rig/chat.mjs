@@ -1,0 +1,78 @@
+// One conversation on a gateway. It stays usable across a restart.
+//
+//   const chat = await gateway.openChat({ model: "mine/m1" });
+//   const { state, text, error, deltas, agentEvents } = await chat.send("Hello");
+//   const turn = chat.start("Go on");   // turn.deltas grows until turn.done resolves
+//   await chat.abort(); await chat.history(); await chat.send("/reset");
+import { randomUUID } from "node:crypto";
+import { textOf } from "./request.mjs";
+
+const LAST_STATES = ["final", "error", "aborted"];
+
+export class Chat {
+  #gateway;
+
+  constructor(gateway, sessionKey) {
+    this.#gateway = gateway;
+    this.sessionKey = sessionKey;
+  }
+
+  /** `params` go to `chat.send`; `onDelta` and `onAgentEvent` see events as they arrive. */
+  start(message, { onDelta, onAgentEvent, ...params } = {}) {
+    const { client } = this.#gateway;
+    const runId = randomUUID();
+    const turn = { runId, deltas: [], agentEvents: [] };
+
+    const recordAgentEvent = (event) => {
+      if (event.runId !== runId) return;
+      turn.agentEvents.push(event);
+      onAgentEvent?.(event);
+    };
+    const recordDelta = (event) => {
+      if (event.runId !== runId || event.state !== "delta") return;
+      turn.deltas.push(event.deltaText);
+      onDelta?.(event.deltaText);
+    };
+    client.on("agent", recordAgentEvent).on("chat", recordDelta);
+
+    const done = Promise.all([
+      client.waitFor("chat", (event) => event.runId === runId && LAST_STATES.includes(event.state)),
+      this.#request("chat.send", { message, idempotencyKey: runId, ...params }),
+    ])
+      .then(([last]) => ({
+        ...turn,
+        last,
+        state: last.state,
+        text: textOf(last.message),
+        error: last.errorMessage,
+      }))
+      .finally(() => client.off("agent", recordAgentEvent).off("chat", recordDelta));
+    return { ...turn, done };
+  }
+
+  /** Resolves when the turn ends, with `state` "final", "error" or "aborted". */
+  send(message, options) {
+    return this.start(message, options).done;
+  }
+
+  abort() {
+    return this.#request("chat.abort");
+  }
+
+  async history(params) {
+    return (await this.#request("chat.history", params)).messages;
+  }
+
+  /** Names the runtime too, because a chat would otherwise keep its last one. */
+  select(model, runtime = "copilot") {
+    return this.patch({ model, agentRuntime: runtime });
+  }
+
+  patch(fields) {
+    return this.#gateway.client.request("sessions.patch", { key: this.sessionKey, ...fields });
+  }
+
+  #request(method, params) {
+    return this.#gateway.client.request(method, { sessionKey: this.sessionKey, ...params });
+  }
+}

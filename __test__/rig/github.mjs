@@ -1,0 +1,102 @@
+// A stand-in for GitHub's Copilot API, whose completions come from a scripted model.
+//
+//   const github = await startGitHub(model);
+//   ... give the runtime `github.env` and the token GITHUB_TOKEN ...
+//   github.tokens.add("gho_second");   // any token outside this set gets 401
+//
+// `github.requests` holds every request; completions are in `model.requests` too.
+import { createServer } from "node:http";
+import { runtimeEnv } from "./env.mjs";
+import { listen } from "./loopback.mjs";
+import { sendJson } from "./reply.mjs";
+import { RecordedRequest } from "./request.mjs";
+
+export const GITHUB_TOKEN = "gho_scripted0account0token";
+export const GITHUB_LOGIN = "octocat";
+/** The one model on offer, and so the one that `auto` picks. */
+export const GITHUB_MODEL = "gpt-5-mini";
+
+const MODEL_ENTRY = {
+  id: GITHUB_MODEL,
+  name: "GPT-5 mini",
+  object: "model",
+  vendor: "OpenAI",
+  version: GITHUB_MODEL,
+  preview: false,
+  model_picker_enabled: true,
+  policy: { state: "enabled", terms: "" },
+  supported_endpoints: ["/chat/completions"],
+  capabilities: {
+    type: "chat",
+    family: GITHUB_MODEL,
+    tokenizer: "o200k_base",
+    limits: {
+      max_context_window_tokens: 264_000,
+      max_prompt_tokens: 128_000,
+      max_output_tokens: 64_000,
+    },
+    supports: {
+      streaming: true,
+      tool_calls: true,
+      parallel_tool_calls: true,
+      vision: true,
+      reasoning_effort: ["low", "medium", "high"],
+    },
+  },
+};
+
+const AUTO_TIER = {
+  id: "balance",
+  display_name: "Balance",
+  description: "Picks the scripted model",
+  type: "auto",
+  status: { enabled: true },
+};
+
+export async function startGitHub(model) {
+  const server = createServer((incoming, response) =>
+    RecordedRequest.read(incoming, response).then(
+      (request) => answer(request, response),
+      () => response.destroy(),
+    ),
+  );
+  const { port, close } = await listen(server);
+  const origin = `http://127.0.0.1:${port}`;
+
+  const routes = {
+    "GET /copilot_internal/user": () => ({ login: GITHUB_LOGIN, endpoints: { api: origin } }),
+    "GET /meta": () => ({
+      models: { data: [MODEL_ENTRY] },
+      auto: { default_tier: AUTO_TIER.id, tiers: [AUTO_TIER] },
+    }),
+    "POST /auto": () => ({
+      session_token: "scripted-auto-session",
+      expires_at: Math.floor(Date.now() / 1000) + 3600,
+      selected_model: MODEL_ENTRY,
+    }),
+  };
+
+  function answer(request, response) {
+    github.requests.push(request);
+    const route = `${request.method} ${new URL(request.path, origin).pathname}`;
+    if (!github.tokens.has(request.bearerToken)) {
+      return sendJson(response, 401, { message: "Bad credentials" });
+    }
+    if (route === "POST /chat/completions") return model.answer(request, response);
+    if (route in routes) return sendJson(response, 200, routes[route]());
+    return sendJson(response, 404, { message: "Not Found" });
+  }
+
+  const github = {
+    origin,
+    env: runtimeEnv(origin),
+    tokens: new Set([GITHUB_TOKEN]),
+    requests: [],
+    close,
+    reset() {
+      github.tokens = new Set([GITHUB_TOKEN]);
+      github.requests = [];
+    },
+  };
+  return github;
+}

@@ -1,0 +1,33 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    globalSetup: "__test__/rig/global-setup.mjs",
+    // Node itself loads the built package, as it does for users.
+    server: { deps: { external: [/\/dist\//, /\.node$/] } },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "library",
+          include: ["__test__/library/**/*.test.mjs"],
+          testTimeout: 30_000,
+          hookTimeout: 30_000,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "host",
+          include: ["__test__/host/**/*.test.mjs"],
+          // One worker that keeps its modules, so that all files share one gateway.
+          isolate: false,
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+          testTimeout: 180_000,
+          hookTimeout: 300_000,
+        },
+      },
+    ],
+  },
+});
