@@ -1,0 +1,56 @@
+// Every npm script: `node scripts/task.mjs <task> [arguments]`. Each does its own set-up.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "./build.mjs";
+import { cargo, prependToPath, run, TaskError } from "./command.mjs";
+import { INSTALLING, setUp } from "./setup.mjs";
+
+const program = (file) => async (args) => {
+  await build();
+  await run("node", [file, ...args]);
+};
+
+const TASKS = {
+  build,
+  start: program("scripts/demo.mjs"),
+  bench: program("bench/main.mjs"),
+  soak: program("__test__/soak/main.mjs"),
+
+  /** Arguments go to vitest, and then only vitest runs. */
+  async test(args) {
+    await build();
+    if (args.length === 0) await cargo(["test"]);
+    await run("vitest", ["run", ...args]);
+  },
+
+  async lint() {
+    await cargo(["fmt", "--check"]);
+    await run("oxfmt", ["--check"]);
+    await run("oxlint", ["--deny-warnings"]);
+    await run("tsc", ["--noEmit"]);
+    await cargo(["clippy", "--all-targets", "--", "--deny", "warnings"]);
+  },
+
+  async format() {
+    await cargo(["fmt"]);
+    await run("oxfmt", []);
+  },
+};
+
+const [name, ...args] = process.argv.slice(2);
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+prependToPath(resolve("node_modules/.bin"));
+
+try {
+  // npm calls `prepare` once it has installed the dependencies, and building needs no newer Node.
+  if (name === "prepare") {
+    if (!process.env[INSTALLING]) await build();
+  } else {
+    await setUp();
+    await TASKS[name](args);
+  }
+} catch (error) {
+  if (!(error instanceof TaskError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}
