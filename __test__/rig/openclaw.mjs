@@ -10,7 +10,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { text as readText } from "node:stream/consumers";
@@ -21,6 +21,7 @@ import { scratchDir } from "./scratch.mjs";
 
 const CLI = join(CHECKOUT, "node_modules/openclaw/openclaw.mjs");
 const PRELOAD = import.meta.resolve("./preload.mjs");
+const COMPILE_CACHE = join(CHECKOUT, ".cache/node-compile");
 const SYSTEM_VARIABLE = /^(PATH|LANG|LC_\w+|TZ|SHELL|USER|SYSTEMROOT)$/i;
 const NETWORK_VARIABLE = /^(\w+_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+|npm_config_registry)$/i;
 
@@ -30,7 +31,11 @@ export async function createOpenClaw({ env, online = false } = {}) {
     ...(online ? { ...inherited(NETWORK_VARIABLE), RIG_ONLINE: "1" } : runtimeEnv()),
     ...env,
   });
-  for (const dir of [openclaw.workspace, openclaw.tmpDir]) await mkdir(dir, { recursive: true });
+  for (const dir of [openclaw.workspace, openclaw.tmpDir, COMPILE_CACHE]) {
+    await mkdir(dir, { recursive: true });
+  }
+  // Shared, for faster starts. NODE_COMPILE_CACHE would put a wrapper process around OpenClaw.
+  await symlink(COMPILE_CACHE, join(openclaw.tmpDir, "node-compile-cache"), "junction");
   await openclaw.writeConfig(QUIET);
   await openclaw.configure({ logging: { file: openclaw.logFile } });
   return openclaw;
@@ -51,8 +56,6 @@ class OpenClaw {
       HOME: this.home,
       TMPDIR: this.tmpDir,
       NO_COLOR: "1",
-      // Outlives the throwaway folder, so that each start does not compile OpenClaw again.
-      NODE_COMPILE_CACHE: join(CHECKOUT, ".cache/node-compile"),
       OPENCLAW_STATE_DIR: this.stateDir,
       OPENCLAW_DISABLE_BONJOUR: "1",
       OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
