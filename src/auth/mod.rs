@@ -1,0 +1,11 @@
+//! Whose files and which GitHub credential an attempt uses. Pure: the machine is an argument.
+
+mod credentials;
+mod location;
+#[cfg(test)]
+mod tests;
+mod token;
+
+pub use credentials::{Auth, Credentials, ExplicitAuth, TOKEN_VARIABLES, resolve};
+pub use location::{Agent, AgentLocation, Environment, Machine, locate};
+pub use token::{Token, fingerprint};

@@ -1,0 +1,50 @@
+use serde::Deserialize;
+
+use super::headers::Headers;
+use super::{RequestOptions, Secret};
+
+pub const SUBSCRIPTION_PROVIDER: &str = "github-copilot";
+
+pub fn is_subscription(provider: &str) -> bool {
+    provider.trim().eq_ignore_ascii_case(SUBSCRIPTION_PROVIDER)
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Model {
+    pub provider: String,
+    pub id: String,
+    pub api: Option<String>,
+    /// Secret until it is checked, since people put credentials in URLs.
+    pub base_url: Option<Secret>,
+    pub headers: Option<Headers>,
+    pub auth_header: Option<bool>,
+    pub azure_api_version: Option<String>,
+    pub context_window: Option<u64>,
+    pub context_tokens: Option<u64>,
+    pub max_tokens: Option<u64>,
+    pub reasoning: Option<bool>,
+    pub vision: Option<bool>,
+    pub request: Option<RequestOptions>,
+}
+
+impl Model {
+    /// From `auto` or `github-copilot/auto`.
+    pub fn subscription(name: &str) -> Self {
+        let id = match name.split_once('/') {
+            Some((provider, id)) if is_subscription(provider) => id,
+            _ => name,
+        };
+        Self {
+            provider: SUBSCRIPTION_PROVIDER.to_owned(),
+            id: id.trim().to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The prompt budget, if the model states one.
+    pub fn prompt_tokens(&self) -> Option<u64> {
+        let limits = [self.context_tokens, self.context_window];
+        limits.into_iter().flatten().filter(|&n| n > 0).min()
+    }
+}
