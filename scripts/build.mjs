@@ -38,7 +38,14 @@ function napiPlatform() {
 }
 
 function compileTypeScript() {
-  const inputs = ["lib", "plugin", "index.d.ts", "tsconfig.json", "package-lock.json"];
+  const inputs = [
+    "lib",
+    "plugin",
+    "doctor-contract-api.ts",
+    "index.d.ts",
+    "tsconfig.json",
+    "package-lock.json",
+  ];
   return unlessUpToDate("typescript", { inputs, outputs: ["dist"] }, () => {
     // tsc leaves the output of deleted sources behind, and it would be packed.
     rmSync("dist", { recursive: true, force: true });

@@ -1,0 +1,126 @@
+// The handle by which OpenClaw steers, answers or stops a running attempt.
+import { randomUUID } from "node:crypto";
+import {
+  cancelPendingAgentQuestionForSession,
+  claimPendingAgentQuestionAnswer,
+  clearActiveEmbeddedRun,
+  formatErrorMessage,
+  setActiveEmbeddedRun,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
+import { hasPromptImageInput } from "openclaw/plugin-sdk/session-transcript-runtime";
+import { CopilotError } from "../../lib/index.cjs";
+import type { Turn } from "../../lib/index.cjs";
+import { loadImages } from "../prompt/images.js";
+import { resolveUserTurn } from "../transcript/user-turn.js";
+import type { Run } from "./scope.js";
+
+type Handle = Parameters<typeof setActiveEmbeddedRun>[1];
+type Injection = Required<NonNullable<Handle["messageInjectionV2"]>>;
+
+export interface TurnState {
+  /** Set while the runtime has the turn. */
+  turn?: Turn;
+  isCompacting: boolean;
+}
+
+export function registerActiveRun(run: Run, state: TurnState): void {
+  const { attempt, agentId, signal } = run;
+  const { sessionId, sessionKey, sessionFile, replyOperation } = attempt;
+  const injection = createInjection(run, state);
+  const cancel: Handle["cancel"] = (reason) => {
+    if (signal.aborted) return;
+    attempt.onDeferredLifecycleAbort?.(reason);
+    attempt.onAttemptAbort?.();
+    run.abort();
+  };
+  const handle = {
+    kind: "embedded",
+    runId: attempt.runId,
+    startedAtMs: attempt.startedAtMs,
+    toolAuthorityFingerprint: attempt.toolAuthorityFingerprint,
+    sourceReplyDeliveryMode: attempt.sourceReplyDeliveryMode,
+    taskSuggestionDeliveryMode: attempt.taskSuggestionDeliveryMode,
+    terminalReplyExpectation: attempt.terminalReplyExpectation,
+    supportsQueueMessageImages: true,
+    supportsTranscriptCommitWait: true,
+    messageInjectionV2: injection,
+    queueMessage: (text, options) => injection.queueMessage(text, options, () => {}, "run"),
+    preemptByVisibleTurn:
+      replyOperation?.turnKind === "heartbeat" ? () => replyOperation.supersede() : undefined,
+    isStreaming: injection.isAvailable,
+    isStopped: () => signal.aborted,
+    isAborted: () => signal.aborted,
+    isCompacting: () => state.isCompacting,
+    // The library bounds every silence itself.
+    ownsLiveness: () => state.turn !== undefined && !signal.aborted,
+    cancel,
+    abort: cancel,
+  } satisfies Handle;
+
+  replyOperation?.attachBackend(handle);
+  setActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile, agentId);
+  run.defer(() => clearActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile));
+}
+
+function createInjection(run: Run, state: TurnState): Injection {
+  const { sessionId, sessionKey = sessionId, hostCapabilities } = run.attempt;
+  const guarded = (assertSourceCurrent: () => void) => (): void => {
+    assertSourceCurrent();
+    hostCapabilities.assertActive();
+    run.signal.throwIfAborted();
+  };
+
+  const injection: Injection = {
+    version: 2,
+    isAvailable: () => state.turn?.steerable === true && !run.signal.aborted,
+
+    async claimPendingUserInputAnswer(text, options, assertCurrent, kind) {
+      if (!options?.isInboundUserMessage || hasPromptImageInput(options)) return false;
+      return claimPendingAgentQuestionAnswer({
+        sessionKey,
+        text,
+        sourceRecorder: options.userTurnTranscriptRecorder,
+        authority: { kind, assertCurrent: guarded(assertCurrent) },
+      });
+    },
+
+    cancelPendingUserInput: (resolvedBy, assertCurrent, kind) =>
+      cancelPendingAgentQuestionForSession({
+        sessionKey,
+        resolvedBy,
+        authority: { kind, assertCurrent: guarded(assertCurrent) },
+      }),
+
+    async queueMessage(text, options = {}, assertCurrent, kind) {
+      if (await injection.claimPendingUserInputAnswer(text, options, assertCurrent, kind)) {
+        return options.onQueueAccepted?.(true);
+      }
+      if (options.isInboundUserMessage && hasPromptImageInput(options)) {
+        await injection.cancelPendingUserInput("image-reply", assertCurrent, kind);
+      }
+
+      let stored: Promise<void>;
+      try {
+        const recorder = options.userTurnTranscriptRecorder;
+        const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
+        const images = await loadImages(run, { ...options, prompt: text });
+        if (!state.turn) throw new Error("The turn has ended.");
+        const promptId = run.conversation.expectUserTurn(userTurn);
+        stored = state.turn.steer({ prompt: text, promptId, images }, guarded(assertCurrent));
+      } catch (error) {
+        options.onQueueAccepted?.(false);
+        throw error;
+      }
+      options.onQueueAccepted?.(true);
+      if (options.waitForTranscriptCommit) return stored.catch(reportUnconfirmed);
+      stored.catch(() => {});
+    },
+  };
+  return injection;
+}
+
+/** A throw has the host send the message again, which is right only if the model never saw it. */
+function reportUnconfirmed(error: unknown) {
+  if (error instanceof CopilotError && error.code === "COPILOT_NOT_STEERABLE") throw error;
+  return { transcriptCommit: "unconfirmed" as const, errorMessage: formatErrorMessage(error) };
+}

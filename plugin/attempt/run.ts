@@ -1,0 +1,170 @@
+// One attempt, from the host's parameters to its result.
+import { CopilotError } from "../../lib/index.cjs";
+import type { TurnResult } from "../../lib/index.cjs";
+import { attest } from "../artifact.js";
+import { resolveModelAccess } from "../model.js";
+import type { LazyPool } from "../pool.js";
+import { buildPrompt } from "../prompt/build.js";
+import { finishContextTurn } from "../prompt/context-engine.js";
+import { loadImages } from "../prompt/images.js";
+import { workspaceFilesSection } from "../prompt/workspace-files.js";
+import { ToolCalls } from "../tools/calls.js";
+import { clientTools } from "../tools/client-tools.js";
+import type { ClientToolCalls } from "../tools/client-tools.js";
+import { askUser } from "../tools/question.js";
+import { buildToolSurface } from "../tools/surface.js";
+import { resolveUserTurn } from "../transcript/user-turn.js";
+import type { AttemptResult, CopilotAttemptParams, HostMessage } from "../types.js";
+import { registerActiveRun } from "./active-run.js";
+import type { TurnState } from "./active-run.js";
+import { BlockReplies } from "./block-replies.js";
+import { Deadline } from "./deadline.js";
+import { TurnEvents } from "./events.js";
+import { announceResult, announceTurn, historyForPlugins } from "./hooks.js";
+import { ReplyStream } from "./reply-stream.js";
+import { buildResult, emitEnd, terminalOf } from "./result.js";
+import type { Ending } from "./result.js";
+import { AnswerReview } from "./review.js";
+import { openRun } from "./scope.js";
+import type { Run } from "./scope.js";
+
+export async function runAttempt(
+  pool: LazyPool,
+  params: CopilotAttemptParams,
+): Promise<AttemptResult> {
+  await using run = await openRun(params);
+  return await new AttemptRunner(run, await BlockReplies.open(run.attempt)).execute(pool);
+}
+
+class AttemptRunner {
+  readonly #run: Run;
+  readonly #state: TurnState = { isCompacting: false };
+  readonly #calls: ToolCalls;
+  readonly #clientCalls: ClientToolCalls = [];
+  readonly #review: AnswerReview;
+  readonly #events: TurnEvents;
+  #history: HostMessage[] = [];
+  #userMessage?: HostMessage;
+  #toolNames: string[] = [];
+  #runtimeArtifact: AttemptResult["runtimeArtifact"];
+
+  constructor(run: Run, blocks: BlockReplies | undefined) {
+    const { conversation } = run;
+    this.#run = run;
+    this.#calls = new ToolCalls(run, () => this.#state.turn?.finish());
+    const { outcomes } = this.#calls;
+    const review = (this.#review = new AnswerReview(run, outcomes, () => [
+      ...this.#opening(),
+      ...this.#events.messages.map((message) => conversation.toHost(message)),
+    ]));
+    conversation.isShown = (answer) => review.accepts(answer);
+    const stream = new ReplyStream(run, blocks);
+    this.#events = new TurnEvents(run, { state: this.#state, stream, review, outcomes });
+  }
+
+  async execute(pool: LazyPool): Promise<AttemptResult> {
+    const run = this.#run;
+    const startedAt = Date.now();
+    const deadline = new Deadline(run);
+    registerActiveRun(run, this.#state);
+    run.emit("lifecycle", { phase: "start", startedAt });
+
+    const ending = await this.#converse(pool).then(
+      (turn): Ending => ({ terminal: { kind: "ok" }, turn }),
+      (error: unknown): Ending => ({
+        terminal: terminalOf(run, deadline, error),
+        turn: error instanceof CopilotError ? error.partial : undefined,
+      }),
+    );
+    const { revisionReason } = this.#review;
+    const result = {
+      ...buildResult(run, ending, this.#calls.outcomes, this.#opening()),
+      ...this.#events.compactions,
+      clientToolCalls: this.#clientCalls.length > 0 ? this.#clientCalls : undefined,
+      beforeAgentFinalizeRevisionReason: revisionReason,
+      runtimeArtifact: this.#runtimeArtifact,
+      contextEngineTerminalAnchor: run.conversation.lastAnchor,
+    };
+    await announceResult(run, result, { startedAt, toolNames: this.#toolNames });
+    if (revisionReason) return result;
+    await finishContextTurn(run, result, this.#history);
+    emitEnd(run, result);
+    return result;
+  }
+
+  async #converse(lazyPool: LazyPool): Promise<TurnResult> {
+    const run = this.#run;
+    const { attempt, conversation, signal } = run;
+    const promptId = await this.#admitPrompt();
+    const [pool, access] = await Promise.all([lazyPool.get(), resolveModelAccess(attempt)]);
+    this.#runtimeArtifact = await attest(pool, attempt);
+    const { incognito } = conversation.session;
+    // The child starts while the host builds tools. If it cannot, the turn reports why.
+    pool.startRuntime({ ...access, incognito, signal }).catch(() => {});
+
+    const [history, workspaceFiles, images, surface] = await Promise.all([
+      historyForPlugins(run),
+      workspaceFilesSection(run),
+      loadImages(run, attempt),
+      buildToolSurface(run, this.#calls),
+    ]);
+    this.#history = history;
+    const built = await buildPrompt(run, { surface, history, workspaceFiles, promptId });
+    const { offered, prompt, systemMessage } = built;
+    this.#toolNames = offered.callableToolNames;
+    await announceTurn(run, built, history, images.length);
+
+    attempt.hostCapabilities.assertActive();
+    const turn = pool.runTurn({
+      ...access,
+      ...conversation.session,
+      workingDirectory: run.workspace.cwd,
+      systemMessage,
+      prompt,
+      promptId,
+      images,
+      tools: [
+        ...offered.tools.map((tool) => this.#calls.bridge(tool)),
+        ...clientTools(attempt, this.#clientCalls),
+      ],
+      thinkLevel: attempt.thinkLevel,
+      reasoningEffort: attempt.reasoningEffort,
+      infiniteSessionConfig: attempt.infiniteSessionConfig,
+      enableSessionTelemetry: attempt.enableSessionTelemetry,
+      hooksConfig: attempt.hooksConfig,
+      permissionPolicy: attempt.permissionPolicy,
+      onEvent: (event) => this.#events.handle(event),
+      onQuestion: this.#toolNames.includes("ask_user")
+        ? (question, questionSignal) => askUser(run, question, questionSignal)
+        : undefined,
+      signal,
+    });
+    this.#state.turn = turn;
+    try {
+      return await turn;
+    } finally {
+      this.#state.turn = undefined;
+    }
+  }
+
+  /** Returns the id of the prompt's message. */
+  async #admitPrompt(): Promise<string> {
+    const { attempt, conversation } = this.#run;
+    if (attempt.skipPreparedUserTurnMessage) return conversation.expectInternalPrompt();
+    const recorder = attempt.userTurnTranscriptRecorder;
+    const userTurn = await resolveUserTurn({
+      text: attempt.transcriptPrompt ?? attempt.prompt,
+      fallbackKey: `${attempt.runId}:user`,
+      recorder,
+      alreadyStored: attempt.suppressNextUserMessagePersistence,
+    });
+    this.#userMessage = userTurn.message;
+    if (recorder?.hasPersisted()) attempt.onUserMessagePersisted?.(userTurn.message);
+    return conversation.expectUserTurn(userTurn);
+  }
+
+  /** The messages up to and including the prompt. */
+  #opening(): HostMessage[] {
+    return this.#userMessage ? [...this.#history, this.#userMessage] : this.#history;
+  }
+}

@@ -1,0 +1,34 @@
+// OpenClaw loads this several times in each process, so loading must open and start nothing.
+import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
+import type { PoolOptions } from "../lib/index.cjs";
+import { createCopilotAgentHarness } from "./harness.js";
+import { LazyPool } from "./pool.js";
+import type { HostConfig } from "./types.js";
+
+/** As checked against the schema in `openclaw.plugin.json`. */
+interface Settings extends Pick<PoolOptions, "inactivityTimeoutMs"> {
+  pool?: Pick<PoolOptions, "idleTtlMs" | "maxSessions" | "maxRuntimes">;
+}
+
+const MODES_WITH_HARNESSES = ["full", "discovery", "tool-discovery"];
+
+export default {
+  id: "copilot",
+  name: "GitHub Copilot runtime",
+  register(api: OpenClawPluginApi): void {
+    if (!MODES_WITH_HARNESSES.includes(api.registrationMode)) return;
+    const settings: Settings = api.pluginConfig ?? {};
+    const pool = new LazyPool({
+      ...settings.pool,
+      inactivityTimeoutMs: settings.inactivityTimeoutMs,
+      // This module runs from a temporary copy, which can vanish under a running child.
+      installDir: api.rootDir,
+      onLog: (level, message) => api.logger[level === "trace" ? "debug" : level]?.(message),
+    });
+    // The harness's own `dispose` never reaches the load that runs the turns.
+    api.lifecycle.onDispose?.(() => pool.dispose());
+    api.registerAgentHarness(
+      createCopilotAgentHarness({ pool, config: () => api.runtime.config.current() as HostConfig }),
+    );
+  },
+};

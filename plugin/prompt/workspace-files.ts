@@ -1,0 +1,74 @@
+// AGENTS.md and its kin, which the runtime is not allowed to load for itself.
+import { basename, join, relative } from "node:path";
+import {
+  buildBootstrapContextForFiles,
+  embeddedAgentLog,
+  isSubagentSessionKey,
+  resolveBootstrapFilesForRun,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
+import { resolveAgentConfig } from "openclaw/plugin-sdk/agent-scope-runtime";
+import type { Run } from "../attempt/scope.js";
+
+type WorkspaceFile = Awaited<ReturnType<typeof resolveBootstrapFilesForRun>>[number];
+
+const FIRST_RUN_FILE = "BOOTSTRAP.md";
+
+/** The system prompt's section of workspace files, within the operator's size limits. */
+export async function workspaceFilesSection(run: Run): Promise<string | undefined> {
+  const { attempt, agentId, workspace } = run;
+  const { config = {} } = attempt;
+  const injection =
+    resolveAgentConfig(config, agentId)?.contextInjection ??
+    config.agents?.defaults?.contextInjection;
+  if (run.isRaw || injection === "never") return undefined;
+
+  const agentWorkspace = attempt.bootstrapWorkspaceDir ?? workspace.original;
+  const files = await readFiles(run, agentWorkspace);
+  if (agentWorkspace !== workspace.original) {
+    const projectFiles = await readFiles(run, workspace.original);
+    files.push(...projectFiles.filter(({ name }) => name === "AGENTS.md"));
+  }
+  const excerpts = buildBootstrapContextForFiles(files, { config, agentId, warn });
+  if (excerpts.length === 0) return undefined;
+
+  const isFirstRun = excerpts.some(({ path }) => basename(path) === FIRST_RUN_FILE);
+  return [
+    "# Workspace files",
+    "The user maintains these. Follow AGENTS.md, take your manner from SOUL.md, and treat USER.md and MEMORY.md as what you know, unless an instruction above says otherwise.",
+    ...(isFirstRun ? [`This workspace is new: begin by following ${FIRST_RUN_FILE}.`] : []),
+    ...excerpts.map(({ path, content }) => `## ${pathForTools(run, path)}\n${content}`),
+  ].join("\n\n");
+}
+
+async function readFiles(
+  { attempt, agentId }: Run,
+  workspaceDir: string,
+): Promise<WorkspaceFile[]> {
+  const files = await resolveBootstrapFilesForRun({
+    workspaceDir,
+    agentId,
+    config: attempt.config,
+    sessionKey: attempt.sessionKey,
+    sessionId: attempt.sessionId,
+    bootstrapUserProfileId: attempt.bootstrapUserProfileId,
+    chatType: attempt.chatType,
+    contextMode: attempt.bootstrapContextMode,
+    runKind: attempt.bootstrapContextRunKind,
+    warn,
+  });
+  // The first-run interview needs a person on the other end.
+  const isAttended =
+    (attempt.bootstrapContextRunKind ?? "default") === "default" &&
+    !isSubagentSessionKey(attempt.sessionKey);
+  return files.filter(({ name, missing }) => !missing && (isAttended || name !== FIRST_RUN_FILE));
+}
+
+/** In a sandbox, the tools see a copy of the workspace. */
+function pathForTools({ workspace }: Run, path: string): string {
+  const inside = relative(workspace.original, path);
+  return inside.startsWith("..") ? path : join(workspace.dir, inside);
+}
+
+function warn(message: string): void {
+  embeddedAgentLog.warn(message);
+}

@@ -1,0 +1,29 @@
+// OpenClaw runs turns on one load of the plugin and sends commands and resets to others. The loads
+// share nothing but `globalThis`, so a pool's owner leaves plain closures there.
+import type { CopilotClientPool } from "../lib/index.cjs";
+
+export type PublishedPool = Pick<CopilotClientPool, "stats" | "reset" | "prepareReset">;
+
+/** Old and new code meet here during a reload: a change to `PublishedPool` needs a new version. */
+const KEY = Symbol.for("@openclaw/copilot/pools/v1");
+
+function registry(): Set<PublishedPool> {
+  const globals = globalThis as { [KEY]?: Set<PublishedPool> };
+  return (globals[KEY] ??= new Set());
+}
+
+/** The live pools of every load on this thread. */
+export function publishedPools(): PublishedPool[] {
+  return [...registry()];
+}
+
+/** Returns the function that withdraws it. */
+export function publishPool(pool: CopilotClientPool): () => void {
+  const closures: PublishedPool = {
+    stats: () => pool.stats(),
+    reset: (session) => pool.reset(session),
+    prepareReset: (session) => pool.prepareReset(session),
+  };
+  registry().add(closures);
+  return () => registry().delete(closures);
+}

@@ -1,0 +1,68 @@
+// Forgets the runtime's side of a chat that OpenClaw resets, rewinds or deletes.
+import { resolveAgentDir, resolveSessionAgentId } from "openclaw/plugin-sdk/agent-scope-runtime";
+import type { PreparedReset, SessionLocation } from "../lib/index.cjs";
+import type { LazyPool } from "./pool.js";
+import { publishedPools } from "./published-pools.js";
+import type { PublishedPool } from "./published-pools.js";
+import type { HarnessParams, HostConfig } from "./types.js";
+
+export async function resetSession(
+  pool: LazyPool,
+  config: HostConfig,
+  { sessionId, ...session }: HarnessParams<"reset">,
+): Promise<void> {
+  if (!sessionId) return;
+  const location = locate(config, session, sessionId);
+  await withOwners(pool, async (owners) => {
+    for (const owner of owners) await owner.reset(location);
+  });
+}
+
+/** Ties the removal to the host's transaction, which `run` carries out. */
+export function withSessionRemoval<Result>(
+  pool: LazyPool,
+  config: HostConfig,
+  session: HarnessParams<"withSessionContextReset">,
+  run: (mutation: Pick<PreparedReset, "commit" | "rollback">) => Promise<Result>,
+): Promise<Result> {
+  const sessionIds = new Set([session.sessionId, session.previousSessionId ?? session.sessionId]);
+  return withOwners(pool, async (owners) => {
+    const resets: PreparedReset[] = [];
+    try {
+      for (const sessionId of sessionIds) {
+        const location = locate(config, session, sessionId);
+        for (const owner of owners) resets.push(await owner.prepareReset(location));
+      }
+      session.assertCurrent();
+      return await run({
+        commit() {
+          session.assertCurrent();
+          for (const reset of resets) reset.commit();
+        },
+        rollback() {
+          for (const reset of resets) reset.rollback();
+        },
+      });
+    } finally {
+      for (const reset of resets) await reset.release();
+    }
+  });
+}
+
+/** Any live pool may have the session attached. With none, only its files are left to remove. */
+function withOwners<Result>(
+  pool: LazyPool,
+  work: (owners: PublishedPool[]) => Promise<Result>,
+): Promise<Result> {
+  const live = publishedPools();
+  return live.length > 0 ? work(live) : pool.borrow((borrowed) => work([borrowed]));
+}
+
+function locate(
+  config: HostConfig,
+  session: { agentId?: string; sessionKey?: string },
+  sessionId: string,
+): SessionLocation {
+  const agentId = session.agentId ?? resolveSessionAgentId({ config, ...session });
+  return { agentId, agentDir: resolveAgentDir(config, agentId), sessionId };
+}

@@ -1,0 +1,112 @@
+// The attempt's context, as the host's tool factory takes it. A missing field raises no error: it
+// denies an owner or widens a policy.
+import { realpathSync } from "node:fs";
+import {
+  buildEmbeddedAttemptToolRunContext,
+  resolveAttemptSpawnWorkspaceDir,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
+import type { Run } from "../attempt/scope.js";
+import type { Attempt } from "../types.js";
+
+export type ToolOptions = Parameters<
+  NonNullable<Attempt["hostCapabilities"]["createToolSurface"]>
+>[0];
+
+/** The attempt's fields that the factory takes under the same name. */
+const FORWARDED = [
+  "allocateToolOutcomeOrdinal",
+  "allowGatewaySubagentBinding",
+  "channelContext",
+  "conversationRecall",
+  "cronCreatorAuthorityUnavailableReason",
+  "delegationCapability",
+  "disableMessageTool",
+  "enableHeartbeatTool",
+  "forceHeartbeatTool",
+  "forceMessageTool",
+  "inputProvenance",
+  "isTurnTainted",
+  "messageChannel",
+  "modelId",
+  "onToolOutcome",
+  "oneShotCliRun",
+  "preparedModelRuntime",
+  "requireWorkspaceOnly",
+  "runId",
+  "sessionId",
+  "skillsSnapshot",
+  "trustedInternalHandoff",
+] as const satisfies readonly (keyof Attempt & keyof ToolOptions)[];
+
+/** Policy fields that only some hosts have, or that theirs pass without declaring. */
+const FORWARDED_IF_PRESENT = ["ownerOnlyToolAllowlist", "sessionReadScopeKey"];
+
+export function messageToolOwnsReply(attempt: Attempt): boolean {
+  return (
+    attempt.forceMessageTool === true || attempt.sourceReplyDeliveryMode === "message_tool_only"
+  );
+}
+
+export function toolOptionsOf(run: Run): ToolOptions {
+  const { attempt, workspace } = run;
+  const { model, messageChannel, permissionMode, onToolResult } = attempt;
+  const { sandbox, original } = workspace;
+  return {
+    ...buildEmbeddedAttemptToolRunContext({
+      ...attempt,
+      forceMessageTool: messageToolOwnsReply(attempt),
+    }),
+    ...pick(attempt, [...FORWARDED, ...FORWARDED_IF_PRESENT]),
+
+    agentId: run.agentId,
+    agentDir: run.agentDir,
+    policyAgentId: attempt.sandboxAgentId,
+    sessionKey: run.policySessionKey,
+    runSessionKey: attempt.sessionKey ?? attempt.sessionId,
+    sessionConfigSource: attempt.oneShotCliRun ? "pinned" : "runtime",
+    authProfileStore: attempt.toolAuthProfileStore ?? attempt.authProfileStore,
+    abortSignal: run.signal,
+
+    messageProvider: attempt.messageProvider ?? messageChannel,
+    inboundEventKind: attempt.currentInboundEventKind,
+    requireExplicitMessageTarget: run.needsMessageTarget,
+    questionPrompt: onToolResult && { send: onToolResult, messageChannel },
+
+    modelProvider: attempt.provider,
+    modelApi: model.api,
+    modelBaseUrl: model.baseUrl,
+    modelCompat: model.compat as ToolOptions["modelCompat"],
+    modelContextWindowTokens: attempt.contextTokenBudget ?? model.contextWindow,
+    modelHasVision: model.input?.includes("image") ?? false,
+
+    sandbox,
+    workspaceDir: workspace.dir,
+    cwd: workspace.cwd,
+    spawnWorkspaceDir:
+      workspace.cwd === workspace.dir
+        ? resolveAttemptSpawnWorkspaceDir({ sandbox, resolvedWorkspace: original })
+        : original,
+    sessionPermissionPolicy: permissionMode && {
+      mode: permissionMode,
+      root: attempt.sessionRoot ?? realpathSync(original),
+    },
+    exec: { ...attempt.execOverrides, config: attempt.config, elevated: attempt.bashElevated },
+
+    inheritRuntimeToolAllowlist: true,
+    webSearchEnabled: attempt.toolOverrides?.webSearch !== false,
+    skillWorkshop: {
+      env: attempt.skillWorkshopProposalEnv,
+      proposalOnly: attempt.skillWorkshopProposalOnly,
+      updateProposals: attempt.skillWorkshopUpdateProposals,
+      autonomousCapture: attempt.skillWorkshopAutonomousCapture,
+      origin: attempt.skillWorkshopOrigin,
+      proposalMutationBudget: attempt.skillWorkshopProposalMutationBudget,
+      proposalRevision: attempt.skillWorkshopProposalRevision,
+      libraryAuthoring: attempt.skillLibraryAuthoring,
+    },
+  };
+}
+
+function pick(source: object, keys: string[]): object {
+  return Object.fromEntries(keys.map((key) => [key, Reflect.get(source, key)]));
+}

@@ -1,0 +1,194 @@
+// One OpenClaw chat as the library's `Transcript`, for the length of one turn or compaction.
+import { randomUUID } from "node:crypto";
+import { acknowledgeInternalToolResult } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
+import { isIncognitoSessionKey } from "openclaw/plugin-sdk/session-key-runtime";
+import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { AssistantMessage, Message, SessionRequest } from "../../lib/index.cjs";
+import type { AnyModel } from "../model.js";
+import type {
+  Attempt,
+  AttemptResult,
+  HostAssistantMessage,
+  HostMessage,
+  HostToolResult,
+  TranscriptAnchor,
+} from "../types.js";
+import { contentKeyOf, fromHostMessage, keyOf } from "./from-host.js";
+import { historyOf, readStoredHistory } from "./history.js";
+import type { KeyedMessage } from "./history.js";
+import { prepareMessages, storeMessages } from "./mirror.js";
+import type { MirrorContext } from "./mirror.js";
+import { Position } from "./position.js";
+import { toHostMessage } from "./to-host.js";
+import type { UserTurn } from "./user-turn.js";
+
+type Chat = MirrorContext &
+  Pick<Attempt, "sessionId" | "sessionManager" | "sessionPersistence" | "sessionTarget"> & {
+    model: AnyModel;
+    contextTokenBudget?: number;
+  };
+
+const BYTES_PER_TOKEN = 8;
+const DEFAULT_TOKEN_BUDGET = 128_000;
+
+export class Conversation {
+  /** What each tool returned, by call id, with its images and details. */
+  readonly toolResults: Map<string, HostToolResult> = new Map();
+  /** Decides whether an answer is stored for the user to see, or only for the model. */
+  isShown: (answer: AssistantMessage) => Promise<boolean> = async () => true;
+  /** The place of the last message that was stored. */
+  lastAnchor?: TranscriptAnchor;
+
+  readonly #chat: Chat;
+  readonly #scope: string;
+  readonly #target?: TranscriptTarget;
+  readonly #position?: Position;
+  readonly #userTurns = new Map<string, UserTurn | undefined>();
+  readonly #converted = new Map<string, HostMessage>();
+  readonly #writtenKeys = new Set<string>();
+  #replacedHistory?: HostMessage[];
+
+  constructor(chat: Chat) {
+    const { agentId, sessionId, sessionKey, sessionManager, sessionTarget } = chat;
+    this.#chat = chat;
+    this.#scope = `copilot:${sessionId}:`;
+    if (sessionManager || !(sessionTarget ?? sessionKey)) return;
+    this.#target = { agentId, sessionKey, ...sessionTarget, sessionId };
+    if (chat.sessionPersistence === "detached") return;
+    this.#position = new Position(this.#target, ({ id, message }) => {
+      const key = keyOf(message) ?? id;
+      return this.#writtenKeys.has(key) || this.#userTurns.has(key);
+    });
+  }
+
+  get keepsMessages(): boolean {
+    return this.#position !== undefined || this.#chat.sessionManager !== undefined;
+  }
+
+  /** Only a stored chat keeps a runtime session; any other run gets a one-off one. */
+  get session(): Pick<SessionRequest, "incognito" | "sessionId" | "transcript"> {
+    const position = this.#replacedHistory ? undefined : this.#position;
+    return {
+      sessionId: position && this.#chat.sessionId,
+      incognito: isIncognitoSessionKey(this.#chat.sessionKey),
+      transcript: {
+        append: (messages) => this.#append(messages),
+        isCurrent: (cursor) => position?.resumeFrom(cursor) ?? false,
+        cursor: () => position?.advance(),
+        read: async ({ maxBytes }) => {
+          await position?.skipToEnd();
+          const history = this.#replacedHistory?.map(withKey) ?? (await this.#read(maxBytes));
+          return history.map(({ key, message }) => fromHostMessage(message, this.#idOf(key)));
+        },
+      },
+    };
+  }
+
+  /** Returns the id under which the library will append this message. */
+  expectUserTurn(turn: UserTurn): string {
+    this.#userTurns.set(turn.key, turn);
+    this.#converted.set(turn.key, turn.message);
+    return turn.key;
+  }
+
+  /** For a prompt of the host's own, such as "continue", which is no part of the transcript. */
+  expectInternalPrompt(): string {
+    const id = randomUUID();
+    this.#userTurns.set(id, undefined);
+    return id;
+  }
+
+  /** All that came before this turn. It costs a full read, so call it only for one who asks. */
+  async earlierMessages(): Promise<HostMessage[]> {
+    const tokens = this.#chat.contextTokenBudget ?? DEFAULT_TOKEN_BUDGET;
+    const history = await this.#read(tokens * BYTES_PER_TOKEN);
+    return history.filter(({ key }) => !this.#userTurns.has(key)).map(({ message }) => message);
+  }
+
+  /** Shows the model these messages in place of the transcript, for this turn. */
+  replaceHistory(messages: HostMessage[]): void {
+    this.#replacedHistory = messages;
+  }
+
+  /** The same object each time, because the host matches a result's messages by identity. */
+  toHost(message: Message): HostMessage {
+    let converted = this.#converted.get(message.id);
+    if (!converted) {
+      converted = toHostMessage(message, this.#chat.model, this.#fullResultOf(message));
+      this.#converted.set(message.id, converted);
+    }
+    return converted;
+  }
+
+  toHostAssistant(message: AssistantMessage): HostAssistantMessage {
+    return this.toHost(message) as HostAssistantMessage;
+  }
+
+  /** Keeps the host from storing an answer again, even one whose write is still pending. */
+  ownership(
+    answer: AssistantMessage,
+  ): Pick<AttemptResult, "assistantTranscriptIdempotencyKey" | "assistantTranscriptOwned"> {
+    const key = this.#keyOf(answer);
+    const written = this.#writtenKeys.has(key) ? { assistantTranscriptIdempotencyKey: key } : {};
+    return { assistantTranscriptOwned: true, ...written };
+  }
+
+  async #read(maxBytes: number): Promise<KeyedMessage[]> {
+    const { sessionManager } = this.#chat;
+    if (sessionManager) return historyOf(sessionManager);
+    return this.#target ? readStoredHistory(this.#target, maxBytes) : [];
+  }
+
+  async #append(messages: Message[]): Promise<void> {
+    if (!this.keepsMessages) return;
+    const unwritten: KeyedMessage[] = [];
+    for (const message of messages) {
+      const key = this.#keyOf(message);
+      if (this.#writtenKeys.has(key) || !(await this.#isOursToWrite(message))) continue;
+      const hidden = message.role === "assistant" && !(await this.isShown(message));
+      const converted = this.toHost(message);
+      unwritten.push({ key, message: hidden ? { ...converted, ...HIDDEN } : converted });
+    }
+    await this.#write(prepareMessages(this.#chat, unwritten));
+    for (const { key } of unwritten) this.#writtenKeys.add(key);
+    for (const message of messages) {
+      const fullResult = this.#fullResultOf(message);
+      if (fullResult) acknowledgeInternalToolResult(fullResult);
+    }
+  }
+
+  async #isOursToWrite(message: Message): Promise<boolean> {
+    if (message.role === "assistant") return Boolean(message.text || message.toolCalls?.length);
+    if (!this.#userTurns.has(message.id)) return true;
+    const turn = this.#userTurns.get(message.id);
+    return turn !== undefined && !(await turn.storeByHost());
+  }
+
+  async #write(messages: HostMessage[]): Promise<void> {
+    const { sessionManager } = this.#chat;
+    if (sessionManager) {
+      for (const message of messages) sessionManager.appendMessage(message as HostAssistantMessage);
+    } else if (this.#target && messages.length > 0) {
+      this.lastAnchor = await storeMessages(this.#chat, this.#target, messages);
+    }
+  }
+
+  #fullResultOf(message: Message): HostToolResult | undefined {
+    return message.role === "toolResult" ? this.toolResults.get(message.toolCallId) : undefined;
+  }
+
+  /** A user's message keeps the host's own key, so that the two never store it twice. */
+  #keyOf({ role, id }: Message): string {
+    return role === "user" ? id : this.#scope + id;
+  }
+
+  #idOf(key: string): string {
+    return key.startsWith(this.#scope) ? key.slice(this.#scope.length) : key;
+  }
+}
+
+const HIDDEN = { display: false };
+
+function withKey(message: HostMessage): KeyedMessage {
+  return { key: keyOf(message) ?? contentKeyOf(message), message };
+}

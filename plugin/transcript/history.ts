@@ -1,0 +1,34 @@
+// The conversation as a model should see it: since the last reset, with summaries.
+import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { Attempt, HostMessage } from "../types.js";
+import { contentKeyOf, isDisplayOnly, keyOf } from "./from-host.js";
+
+const MAX_EVENTS = 10_000;
+
+export interface KeyedMessage {
+  key: string;
+  message: HostMessage;
+}
+
+export async function readStoredHistory(
+  target: TranscriptTarget,
+  maxBytes: number,
+): Promise<KeyedMessage[]> {
+  const { SessionManager } = await import("openclaw/plugin-sdk/agent-sessions");
+  const limits = { maxBytes, maxEvents: MAX_EVENTS };
+  return historyOf(await SessionManager.openModelContextAsync(target, { limits }));
+}
+
+export function historyOf(manager: NonNullable<Attempt["sessionManager"]>): KeyedMessage[] {
+  const entryIds = new Map<HostMessage, string>();
+  for (const entry of manager.getEntries()) {
+    if (entry.type === "message") entryIds.set(entry.message, entry.id);
+  }
+  return manager
+    .buildSessionContext()
+    .messages.filter((message) => !isDisplayOnly(message))
+    .map((message) => ({
+      key: keyOf(message) ?? entryIds.get(message) ?? contentKeyOf(message),
+      message,
+    }));
+}

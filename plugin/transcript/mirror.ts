@@ -1,0 +1,85 @@
+// Writes messages into OpenClaw's transcript, past the hooks that may change or suppress them.
+import {
+  getAgentHarnessHookRunner,
+  projectAgentHarnessTranscriptMessageForDisplay,
+  runAgentHarnessBeforeMessageWriteHook,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
+import {
+  appendSessionTranscriptMessagesByIdentity,
+  publishSessionTranscriptUpdateByIdentity,
+} from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { Attempt, HostMessage, TranscriptAnchor } from "../types.js";
+import type { KeyedMessage } from "./history.js";
+
+export type MirrorContext = Partial<
+  Pick<
+    Attempt,
+    | "agentId"
+    | "config"
+    | "inputProvenance"
+    | "prepareAssistantTranscriptMessage"
+    | "runId"
+    | "sessionKey"
+    | "workspaceDir"
+  >
+> & { trigger?: string };
+
+/** The messages that the hooks let through, ready to store. */
+export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): HostMessage[] {
+  const { agentId, sessionKey, inputProvenance, prepareAssistantTranscriptMessage, runId } = run;
+  return messages.flatMap(({ key, message: original }) => {
+    const message = runAgentHarnessBeforeMessageWriteHook({
+      // A hook may edit in place, and the original is also the turn's result.
+      message: applyToolResultHook(run, { ...original }),
+      agentId,
+      sessionKey,
+      prepareAssistantTranscriptMessage,
+    });
+    if (!message) return [];
+    const hidden = run.trigger === "memory";
+    const shown = projectAgentHarnessTranscriptMessageForDisplay({
+      hidden,
+      inputProvenance,
+      message,
+    });
+    const metadata = { runId, ...(shown as { __openclaw?: object }).__openclaw };
+    return Object.assign({}, shown, { idempotencyKey: key, __openclaw: metadata });
+  });
+}
+
+/** Stores all or none, tells the chat's viewers, and returns the place of the last. */
+export async function storeMessages(
+  run: MirrorContext,
+  target: TranscriptTarget,
+  messages: HostMessage[],
+): Promise<TranscriptAnchor | undefined> {
+  const rows = await appendSessionTranscriptMessagesByIdentity({
+    ...target,
+    config: run.config,
+    cwd: run.workspaceDir,
+    messages: messages.map((message) => ({
+      message,
+      // Without this, a repeated write fails because its timestamp differs from the stored one.
+      prepareMessageAfterIdempotencyCheck: (fresh) => fresh,
+    })),
+  });
+  for (const { appended, anchor, message, messageId } of rows) {
+    if (!appended) continue;
+    const messageSeq = anchor && anchor.activeMessagePosition + 1;
+    const update = { message, messageId, messageSeq, runId: run.runId };
+    await publishSessionTranscriptUpdateByIdentity({ ...target, update });
+  }
+  return rows.at(-1)?.anchor;
+}
+
+function applyToolResultHook({ agentId, sessionKey }: MirrorContext, message: HostMessage) {
+  const hooks = getAgentHarnessHookRunner();
+  if (message.role !== "toolResult" || !hooks?.hasHooks("tool_result_persist")) return message;
+  const call = { toolName: message.toolName, toolCallId: message.toolCallId };
+  const outcome = hooks.runToolResultPersist(
+    { ...call, message },
+    { ...call, agentId, sessionKey },
+  );
+  return outcome?.message ?? message;
+}

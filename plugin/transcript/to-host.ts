@@ -1,0 +1,62 @@
+// The library's messages, as OpenClaw stores them.
+import { calculateCost } from "openclaw/plugin-sdk/llm";
+import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
+import type { AssistantMessage, Message, TurnResult, Usage } from "../../lib/index.cjs";
+import type { AnyModel } from "../model.js";
+import type { HostAssistantMessage, HostMessage, HostModel, HostToolResult } from "../types.js";
+
+const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
+
+/** `fullResult` is what the tool returned, of which the library keeps only the text. */
+export function toHostMessage(
+  message: Message,
+  model: AnyModel,
+  fullResult?: HostToolResult,
+): HostMessage {
+  const timestamp = Date.now();
+  switch (message.role) {
+    case "user":
+      return { role: "user", content: message.text, timestamp };
+    case "assistant":
+      return toHostAssistant(message, model);
+    case "toolResult": {
+      const { role, toolCallId, toolName, isError, text } = message;
+      const content = fullResult?.content ?? [{ type: "text", text }];
+      const details = fullResult?.details;
+      return { role, toolCallId, toolName, content, details, isError, timestamp };
+    }
+  }
+}
+
+export function toHostAssistant(message: AssistantMessage, model: AnyModel): HostAssistantMessage {
+  const { text, reasoning, toolCalls = [] } = message;
+  const content: HostAssistantMessage["content"] = [];
+  if (reasoning) content.push({ type: "thinking", thinking: reasoning });
+  if (text) content.push({ type: "text", text });
+  for (const { id, name, arguments: args } of toolCalls) {
+    content.push({ type: "toolCall", id, name, arguments: asRecord(args) });
+  }
+  return {
+    role: "assistant",
+    content,
+    api: model.api ?? "openai-responses",
+    provider: model.provider,
+    model: model.id,
+    ...(message.model && message.model !== model.id ? { responseModel: message.model } : {}),
+    usage: pricedUsage(message.usage ?? NO_USAGE, model),
+    stopReason: message.stopReason ?? (toolCalls.length > 0 ? "toolUse" : "stop"),
+    timestamp: Date.now(),
+  };
+}
+
+/** A turn in which the model said nothing ends with an empty answer. */
+export function lastAnswer({ messages, usage }: TurnResult): AssistantMessage {
+  const last = messages.findLast((message) => message.role === "assistant");
+  return last ?? { role: "assistant", id: "empty", text: "", usage };
+}
+
+function pricedUsage({ total, ...tokens }: Usage, model: AnyModel): HostAssistantMessage["usage"] {
+  const usage = { ...tokens, totalTokens: total, cost: { ...NO_USAGE } };
+  if (model.cost) calculateCost(model as HostModel, usage);
+  return usage;
+}

@@ -1,0 +1,34 @@
+// What the user said, as the transcript should hold it: without the context that the model is given.
+import type { HostUserMessage, UserTurnRecorder } from "../types.js";
+import { keyOf } from "./from-host.js";
+
+export interface UserTurn {
+  key: string;
+  message: HostUserMessage;
+  /** Whether the host has dealt with storing it. If not, the mirror stores `message`. */
+  storeByHost(): Promise<boolean>;
+}
+
+interface UserInput {
+  text: string;
+  /** The key if the host has given the message none. */
+  fallbackKey: string;
+  recorder?: UserTurnRecorder;
+  /** An earlier attempt of the same run stored it. */
+  alreadyStored?: boolean;
+}
+
+export async function resolveUserTurn(input: UserInput): Promise<UserTurn> {
+  const { text, fallbackKey, recorder, alreadyStored } = input;
+  const prepared = recorder?.getPersistedMessage?.() ?? (await recorder?.resolveMessage());
+  const isSettled = (): boolean =>
+    Boolean(alreadyStored || recorder?.hasPersisted() || recorder?.isBlocked());
+  return {
+    key: keyOf(prepared) ?? recorder?.getAdmissionReceipt()?.entryId ?? fallbackKey,
+    message: prepared ?? { role: "user", content: text, timestamp: Date.now() },
+    async storeByHost() {
+      if (!isSettled()) await recorder?.persistApproved({ retryIfUnpersisted: true });
+      return isSettled();
+    },
+  };
+}

@@ -1,0 +1,152 @@
+// The parts of OpenClaw's SDK that we use and that ship without types. The host tests call each.
+
+declare module "openclaw/plugin-sdk/agent-harness-tool-runtime" {
+  import type { createOpenClawCodingTools } from "openclaw/plugin-sdk/agent-harness";
+
+  type ToolOptions = NonNullable<Parameters<typeof createOpenClawCodingTools>[0]>;
+  type Attempt = import("./types.js").Attempt;
+  type Tool = import("./types.js").HostTool;
+
+  export type CatalogExecutor = NonNullable<ToolOptions["toolSearchCatalogExecutor"]>;
+
+  export interface OfferedTools {
+    tools: Tool[];
+    /** Includes the tools behind tool search or code mode. */
+    callableToolNames: string[];
+    toolSchemaDirectoryPrompt?: string;
+  }
+
+  export function createAgentHarnessToolSurfaceRuntime(
+    params: Partial<Attempt> & {
+      modelProvider: string;
+      modelToolsEnabled: boolean;
+      isRawModelRun: boolean;
+      forceCodeModeControls?: boolean;
+      runtimeToolAllowlist?: string[];
+      supportsDeferredToolCalls: boolean;
+      executeTool: CatalogExecutor;
+    },
+  ): Pick<
+    ToolOptions,
+    | "config"
+    | "includeToolSearchControls"
+    | "runtimeToolAllowlist"
+    | "toolSearchCatalogExecutor"
+    | "toolSearchCatalogRef"
+  > & {
+    codeModeControlsEnabled: boolean;
+    cleanup(): void;
+    compactTools(
+      tools: Tool[],
+      options: { localModelLeanApplied: boolean },
+    ): {
+      promptToolPolicy: {
+        apply(narrowing: { toolsAllow?: string[]; forceToolNames?: string[] }): OfferedTools;
+      };
+    };
+  };
+
+  export function normalizeAcceptedSessionSpawnResult(
+    result: unknown,
+  ): NonNullable<import("./types.js").AttemptResult["acceptedSessionSpawns"]>[number] | null;
+
+  export function consumeTrustedToolNoStartError(error: unknown): boolean;
+
+  /** Tells the tool that produced a result that the result is stored. */
+  export function acknowledgeInternalToolResult(result: object): void;
+}
+
+declare module "openclaw/plugin-sdk/session-transcript-runtime" {
+  type Message = import("./types.js").HostMessage;
+
+  export interface TranscriptTarget {
+    agentId?: string;
+    sessionId: string;
+    sessionKey?: string;
+    storePath?: string;
+  }
+
+  export interface TranscriptEvent {
+    type: string;
+    id: string;
+    message?: Message;
+  }
+
+  export function readSessionTranscriptRawDelta(
+    params: TranscriptTarget & { cursor?: string; maxEvents: number; maxBytes: number },
+  ): Promise<
+    | { kind: "missing" }
+    | { kind: "reset" }
+    | { kind: "page"; cursor: string; events: { event: TranscriptEvent }[]; hasMore: boolean }
+  >;
+
+  export function appendSessionTranscriptMessagesByIdentity(
+    params: TranscriptTarget & {
+      config?: import("./types.js").HostConfig;
+      cwd?: string;
+      messages: {
+        message: Message;
+        prepareMessageAfterIdempotencyCheck(message: Message): Message;
+      }[];
+    },
+  ): Promise<
+    {
+      appended: boolean;
+      anchor?: import("./types.js").TranscriptAnchor;
+      message: Message;
+      messageId: string;
+    }[]
+  >;
+
+  export function publishSessionTranscriptUpdateByIdentity(
+    params: TranscriptTarget & {
+      update: { message: Message; messageId: string; messageSeq?: number; runId?: string };
+    },
+  ): Promise<void>;
+
+  export function hasPromptImageInput(input: object | undefined): boolean;
+}
+
+declare module "openclaw/plugin-sdk/agent-sessions" {
+  export const SessionManager: {
+    /** Unlike the plain readers, this stops at a reset and includes summaries. */
+    openModelContextAsync(
+      target: import("openclaw/plugin-sdk/session-transcript-runtime").TranscriptTarget,
+      options: { limits: { maxBytes: number; maxEvents: number } },
+    ): Promise<NonNullable<import("./types.js").Attempt["sessionManager"]>>;
+  };
+}
+
+declare module "openclaw/plugin-sdk/provider-auth-runtime" {
+  export function resolveApiKeyForProvider(params: {
+    provider: string;
+    cfg?: import("./types.js").HostConfig;
+    agentDir?: string;
+    profileId?: string;
+    store?: import("./types.js").Attempt["authProfileStore"];
+    lockedProfile: boolean;
+  }): Promise<{ apiKey?: string }>;
+}
+
+declare module "openclaw/plugin-sdk/session-key-runtime" {
+  export function isIncognitoSessionKey(sessionKey: string | undefined): boolean;
+}
+
+declare module "openclaw/plugin-sdk/llm" {
+  /** Returns the arguments, coerced to the tool's schema, or throws what is wrong with them. */
+  export function validateToolArguments(
+    tool: import("./types.js").HostTool,
+    call: { name: string; arguments: unknown },
+  ): unknown;
+
+  /** Fills in `usage.cost`. */
+  export function calculateCost(
+    model: import("./types.js").HostModel,
+    usage: import("./types.js").HostAssistantMessage["usage"],
+  ): void;
+}
+
+declare module "openclaw/plugin-sdk/text-utility-runtime" {
+  export function resolveLiveToolResultMaxChars(params: { contextWindowTokens: number }): number;
+  export function sliceToolResultTextToBudget(text: string, maxChars: number): string;
+}
