@@ -1,0 +1,142 @@
+//! One request, from the runtime's token to the endpoint's first reply.
+
+use std::sync::Arc;
+
+use http_body_util::{Either, Limited};
+use hyper::body::{Body, Incoming};
+use hyper::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode, Uri};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::reply::{self, Failure, Reply};
+use super::route::{Routes, Upstream};
+use super::tasks::Tasks;
+use super::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES, stream, upstream_url};
+use crate::error::Code;
+use crate::provider::{Target, is_per_hop};
+
+pub struct Forwarder {
+    routes: Routes,
+    slots: Arc<Semaphore>,
+    tasks: Tasks,
+}
+
+impl Forwarder {
+    pub fn new(routes: Routes, tasks: Tasks) -> Self {
+        Self {
+            routes,
+            slots: Arc::new(Semaphore::new(MAX_CONCURRENT_REQUESTS)),
+            tasks,
+        }
+    }
+
+    /// hyper drops this future when the runtime hangs up, which closes the upstream connection.
+    pub async fn answer(&self, request: Request<Incoming>) -> Reply {
+        let Some((upstream, attempt)) = self.admit(&request) else {
+            return reply::not_admitted();
+        };
+        let forwarding = self.forward(request, &upstream, &attempt);
+        match attempt.run_until_cancelled(forwarding).await {
+            Some(Ok(reply)) => reply,
+            Some(Err(failure)) => {
+                upstream.record(Some(failure.error));
+                *failure.reply
+            }
+            None => reply::not_admitted(),
+        }
+    }
+
+    fn admit(&self, request: &Request<Incoming>) -> Option<(Arc<Upstream>, CancellationToken)> {
+        let (id, _) = split_route(request.uri())?;
+        let authorization = request.headers().get(AUTHORIZATION)?.as_bytes();
+        self.routes
+            .admit(id, authorization.strip_prefix(b"Bearer ")?)
+    }
+
+    async fn forward(
+        &self,
+        request: Request<Incoming>,
+        upstream: &Arc<Upstream>,
+        attempt: &CancellationToken,
+    ) -> Result<Reply, Failure> {
+        let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
+            Failure::refused(
+                Code::LimitExceeded,
+                format!("{MAX_CONCURRENT_REQUESTS} model requests are already running. Run fewer at once."),
+            )
+        })?;
+        let sending = upstream
+            .client
+            .request(outgoing(request, &upstream.target)?);
+        let response = timeout(IDLE_TIMEOUT, sending)
+            .await
+            .map_err(|_| Failure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
+            .map_err(|error| Failure::transport(&error))?;
+        if !response.status().is_success() {
+            return Err(Failure::answered(response, &upstream.target).await);
+        }
+        upstream.record(None);
+        let (head, body) = response.into_parts();
+        let (relay, body) = stream::relay(body);
+        let (upstream, attempt) = (upstream.clone(), attempt.clone());
+        self.tasks.spawn(async move {
+            if let Some(Err(error)) = attempt.run_until_cancelled(relay.run()).await {
+                upstream.record(Some(error));
+            }
+            drop(slot);
+        });
+        let mut reply = Response::new(Either::Left(body));
+        *reply.status_mut() = head.status;
+        *reply.headers_mut() = reply::passed_headers(&head.headers);
+        Ok(reply)
+    }
+}
+
+/// The route's id, and the path and query after it.
+fn split_route(uri: &Uri) -> Option<(&str, &str)> {
+    let requested = uri.path_and_query()?.as_str().strip_prefix('/')?;
+    Some(requested.split_at(requested.find('/')?))
+}
+
+fn outgoing(
+    request: Request<Incoming>,
+    target: &Target,
+) -> Result<Request<Limited<Incoming>>, Failure> {
+    let (head, body) = request.into_parts();
+    let uri = split_route(&head.uri)
+        .filter(|_| head.method == Method::POST)
+        .and_then(|(_, requested)| upstream_url(&target.base_url, &target.operation, requested))
+        .and_then(|url| Uri::try_from(url.as_str()).ok())
+        .ok_or_else(|| {
+            Failure::refused(
+                Code::EndpointRefused,
+                format!(
+                    "The BYOK proxy forwards only POST {}. Use its provider config unchanged.",
+                    target.operation
+                ),
+            )
+        })?;
+    if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
+        return Err(Failure::too_large());
+    }
+    let mut request = Request::new(Limited::new(body, MAX_REQUEST_BYTES));
+    *request.method_mut() = head.method;
+    *request.uri_mut() = uri;
+    *request.headers_mut() = outgoing_headers(&head.headers, target);
+    Ok(request)
+}
+
+fn outgoing_headers(incoming: &HeaderMap, target: &Target) -> HeaderMap {
+    let mut headers: HeaderMap = incoming
+        .iter()
+        .filter(|(name, _)| *name == CONTENT_LENGTH || !is_per_hop(name))
+        .filter(|(name, _)| !matches!(name.as_str(), "authorization" | "api-key" | "x-api-key"))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
+    headers.extend(target.headers.clone());
+    // A compressed error could be neither classified nor redacted.
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    headers
+}

@@ -1,0 +1,232 @@
+//! What the runtime is told when a request fails, and the real error that is kept for the turn.
+
+use std::error::Error as StdError;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
+use hyper::body::Incoming;
+use hyper::header::{
+    CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER,
+};
+use hyper::{Response, StatusCode};
+use hyper_util::client::legacy;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::stream::Relayed;
+use super::{MAX_REQUEST_BYTES, tls};
+use crate::error::{Code, Error};
+use crate::failure::{classify, is_worth_retrying};
+use crate::provider::{Secret, Target};
+
+/// The runtime retries for up to a minute unless this is `false`.
+const SHOULD_RETRY: &str = "x-should-retry";
+const RETRY_AFTER_MS: &str = "retry-after-ms";
+/// Any other header could echo a secret.
+const PASSED_HEADERS: [&str; 7] = [
+    "apim-request-id",
+    "content-encoding",
+    "content-type",
+    "request-id",
+    "retry-after",
+    RETRY_AFTER_MS,
+    "x-request-id",
+];
+/// A longer error body is dropped whole, since a cut could split a secret and so hide it from redaction.
+const MAX_ERROR_BYTES: usize = 256 << 10;
+const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(5);
+/// Shorter values, such as `1` or `true`, would match ordinary words.
+const MIN_SECRET_BYTES: usize = 6;
+
+pub type Reply = Response<Either<Relayed, Full<Bytes>>>;
+
+pub struct Failure {
+    pub error: Error,
+    pub reply: Box<Reply>,
+}
+
+impl Failure {
+    /// Not 403, for which the runtime replaces the message with advice about its own settings.
+    pub fn refused(code: Code, message: String) -> Self {
+        Self::hopeless(StatusCode::BAD_REQUEST, Error::new(code, message))
+    }
+
+    pub fn too_large() -> Self {
+        Self::refused(
+            Code::LimitExceeded,
+            format!(
+                "The model request is larger than {} MiB. Send fewer or smaller images, or compact the \
+                 conversation.",
+                MAX_REQUEST_BYTES >> 20
+            ),
+        )
+    }
+
+    pub fn hopeless(status: StatusCode, error: Error) -> Self {
+        let reply = Box::new(own_reply(status, &error.message, false));
+        Self { error, reply }
+    }
+
+    /// A connection that could not be made is hopeless. One that broke may just have been stale.
+    pub fn transport(error: &legacy::Error) -> Self {
+        if let Some(own) = causes(error).find_map(|cause| cause.downcast_ref::<Error>()) {
+            return Self::hopeless(StatusCode::BAD_GATEWAY, own.clone());
+        }
+        // Under TLS 1.3 a server turns down our certificate only after the handshake.
+        if let Some(alert) = causes(error).find(|cause| cause.is::<rustls::Error>()) {
+            let error = tls::handshake_failed(tls::Peer::Endpoint, alert);
+            return Self::hopeless(StatusCode::BAD_GATEWAY, error);
+        }
+        if causes(error).any(|cause| cause.is::<LengthLimitError>()) {
+            return Self::too_large();
+        }
+        let error = classify(None, &root_cause(error).to_string(), None);
+        let reply = Box::new(own_reply(StatusCode::BAD_GATEWAY, &error.message, true));
+        Self { error, reply }
+    }
+
+    /// The runtime gets the endpoint's status and body, because it compacts on an overflow that it recognizes.
+    pub async fn answered(response: Response<Incoming>, target: &Target) -> Self {
+        let (head, body) = response.into_parts();
+        if head.status.is_redirection() {
+            return Self::redirected(head.status, &head.headers, target);
+        }
+        let mut headers = passed_headers(&head.headers);
+        let encoding = headers.remove(CONTENT_ENCODING);
+        let body = match encoding.filter(|encoding| encoding != "identity") {
+            Some(_) => None,
+            None => read_error_body(body).await,
+        };
+        let text = redact(
+            &String::from_utf8_lossy(&body.unwrap_or_default()),
+            &target.secrets,
+        );
+        let wait_ms = retry_after_ms(&headers, SystemTime::now());
+        let error = classify(Some(head.status.as_u16()), &text, wait_ms);
+        let is_final = head
+            .headers
+            .get(SHOULD_RETRY)
+            .is_some_and(|value| value == "false");
+        let should_retry = !is_final && is_worth_retrying(&error);
+        let reply = Box::new(reply(head.status, headers, text, should_retry));
+        Self { error, reply }
+    }
+
+    /// The request's body is streamed and cannot be sent twice, and the key must not follow a redirect anyway.
+    fn redirected(status: StatusCode, headers: &HeaderMap, target: &Target) -> Self {
+        let destination = headers
+            .get(LOCATION)
+            .and_then(|location| target.base_url.join(location.to_str().ok()?).ok())
+            .map(|url| format!(" to {}{}", url.origin().ascii_serialization(), url.path()));
+        let message = format!(
+            "The endpoint redirected the request{} (HTTP {}), and redirects are not followed. Set the \
+             provider's baseUrl to the final address.",
+            redact(&destination.unwrap_or_default(), &target.secrets),
+            status.as_u16()
+        );
+        Self::refused(Code::EndpointRefused, message)
+    }
+}
+
+/// One answer for an unknown route, a wrong token and an idle session, so that none can be told apart.
+pub fn not_admitted() -> Reply {
+    let message = "The BYOK proxy does not accept this token here and now.";
+    own_reply(StatusCode::FORBIDDEN, message, false)
+}
+
+pub fn passed_headers(upstream: &HeaderMap) -> HeaderMap {
+    upstream
+        .iter()
+        .filter(|(name, _)| PASSED_HEADERS.contains(&name.as_str()))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+/// The innermost cause says what happened; the outer ones only say where.
+pub fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
+    causes(error).last().unwrap_or(error)
+}
+
+fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    // `io::Error::source` skips the error that it wraps.
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<std::io::Error>() {
+            Some(error) => Some(error.get_ref()? as &dyn StdError),
+            None => error.source(),
+        }
+    })
+}
+
+fn own_reply(status: StatusCode, message: &str, should_retry: bool) -> Reply {
+    let headers =
+        HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    let body = json!({ "error": { "message": message } });
+    reply(status, headers, body.to_string(), should_retry)
+}
+
+fn reply(status: StatusCode, mut headers: HeaderMap, body: String, should_retry: bool) -> Reply {
+    if !should_retry {
+        headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+    }
+    let mut reply = Response::new(Either::Right(body.into()));
+    *reply.status_mut() = status;
+    *reply.headers_mut() = headers;
+    reply
+}
+
+async fn read_error_body(body: Incoming) -> Option<Bytes> {
+    let reading = Limited::new(body, MAX_ERROR_BYTES).collect();
+    Some(
+        timeout(ERROR_BODY_TIMEOUT, reading)
+            .await
+            .ok()?
+            .ok()?
+            .to_bytes(),
+    )
+}
+
+pub(super) fn redact(text: &str, secrets: &[Secret]) -> String {
+    // JSON can spell a character in several ways; writing it again leaves one.
+    let text = serde_json::from_str::<Value>(text)
+        .map_or_else(|_| text.to_owned(), |json| json.to_string());
+    let mut spellings: Vec<String> = secrets
+        .iter()
+        .map(Secret::expose)
+        .filter(|secret| secret.len() >= MIN_SECRET_BYTES)
+        .flat_map(|secret| {
+            let quoted = json!(secret).to_string();
+            let in_url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+            [
+                secret.to_owned(),
+                quoted[1..quoted.len() - 1].to_owned(),
+                in_url,
+            ]
+        })
+        .collect();
+    // One secret can be part of another.
+    spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+    spellings
+        .iter()
+        .fold(text, |text, spelling| text.replace(spelling, "[redacted]"))
+}
+
+pub(super) fn retry_after_ms(headers: &HeaderMap, now: SystemTime) -> Option<u64> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let number = |name| {
+        text(name)?
+            .parse::<f64>()
+            .ok()
+            .filter(|number| *number >= 0.0)
+    };
+    let seconds = || {
+        number(RETRY_AFTER.as_str()).or_else(|| {
+            let date = httpdate::parse_http_date(text(RETRY_AFTER.as_str())?).ok()?;
+            Some(date.duration_since(now).unwrap_or_default().as_secs_f64())
+        })
+    };
+    let wait_ms = number(RETRY_AFTER_MS).or_else(|| Some(seconds()? * 1000.0))?;
+    Some(wait_ms as u64)
+}

@@ -1,0 +1,133 @@
+//! A route is one session's way to its endpoint: a path, a token, and the times at which the token works.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, Weak};
+
+use subtle::ConstantTimeEq;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::clients::Client;
+use super::lock;
+use crate::error::{Code, Error, Result};
+use crate::provider::{Endpoint, Secret, SessionProvider, Target};
+
+const ID_BYTES: usize = 8;
+const TOKEN_BYTES: usize = 32;
+
+#[derive(Clone, Default)]
+pub struct Routes(Arc<Mutex<HashMap<String, Arc<Upstream>>>>);
+
+/// The part of a route that its requests share.
+pub struct Upstream {
+    pub target: Target,
+    pub client: Client,
+    token: Secret,
+    /// Alive while an `Armed` is.
+    attempt: Mutex<Weak<DropGuard>>,
+    /// A child of this is cancelled when its attempt ends, and all are when the route is dropped.
+    removed: CancellationToken,
+    failure: Mutex<Option<Error>>,
+}
+
+/// Dropping it unregisters the route and cancels its requests.
+pub struct Route {
+    id: String,
+    session_provider: SessionProvider,
+    upstream: Arc<Upstream>,
+    routes: Routes,
+}
+
+/// The route's token works while one of these lives. Dropping the last cancels the requests in flight.
+#[must_use = "the route is disarmed when this is dropped"]
+pub struct Armed {
+    _attempt: Arc<DropGuard>,
+}
+
+impl Routes {
+    pub fn add(
+        &self,
+        listener: SocketAddr,
+        endpoint: &Endpoint,
+        target: Target,
+        client: Client,
+    ) -> Result<Route> {
+        // The runtime saves a failing URL in its log, so the token is no part of it.
+        let id = random_hex::<ID_BYTES>()?;
+        let token = Secret::from(random_hex::<TOKEN_BYTES>()?.as_str());
+        let session_provider =
+            endpoint.behind_proxy(&format!("http://{listener}/{id}"), token.clone());
+        let upstream = Arc::new(Upstream {
+            target,
+            client,
+            token,
+            attempt: Mutex::default(),
+            removed: CancellationToken::new(),
+            failure: Mutex::default(),
+        });
+        lock(&self.0).insert(id.clone(), upstream.clone());
+        Ok(Route {
+            id,
+            session_provider,
+            upstream,
+            routes: self.clone(),
+        })
+    }
+
+    /// The route and the end of its attempt, if `token` is this route's and an attempt is running.
+    pub fn admit(&self, id: &str, token: &[u8]) -> Option<(Arc<Upstream>, CancellationToken)> {
+        let upstream = lock(&self.0).get(id)?.clone();
+        let attempt = lock(&upstream.attempt).upgrade()?;
+        let is_own = upstream.token.expose().as_bytes().ct_eq(token);
+        bool::from(is_own).then(|| (upstream, attempt.token().clone()))
+    }
+}
+
+impl Upstream {
+    pub fn record(&self, failure: Option<Error>) {
+        if let Some(error) = &failure {
+            tracing::debug!("A BYOK request failed: {error}");
+        }
+        *lock(&self.failure) = failure;
+    }
+}
+
+impl Route {
+    /// The loopback URL and this route's token, with no real key or configured header.
+    pub fn session_provider(&self) -> &SessionProvider {
+        &self.session_provider
+    }
+
+    pub fn arm(&self) -> Armed {
+        let mut running = lock(&self.upstream.attempt);
+        let attempt = running.upgrade().unwrap_or_else(|| {
+            self.upstream.record(None);
+            Arc::new(self.upstream.removed.child_token().drop_guard())
+        });
+        *running = Arc::downgrade(&attempt);
+        Armed { _attempt: attempt }
+    }
+
+    /// The latest request's real failure, classified and redacted. A success or a new attempt clears it.
+    pub fn take_failure(&self) -> Option<Error> {
+        lock(&self.upstream.failure).take()
+    }
+}
+
+impl Drop for Route {
+    fn drop(&mut self) {
+        lock(&self.routes.0).remove(&self.id);
+        self.upstream.removed.cancel();
+    }
+}
+
+fn random_hex<const BYTES: usize>() -> Result<String> {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::new(
+            Code::Internal,
+            format!("The system gave no random bytes for a proxy token: {error}."),
+        )
+    })?;
+    Ok(hex::encode(bytes))
+}

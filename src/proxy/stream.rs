@@ -1,0 +1,119 @@
+//! A successful reply's body. A task of its own reads it, so that cancelling works while the runtime is not reading.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::{Bytes, BytesMut};
+use futures_util::FutureExt;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Frame, Incoming};
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::IDLE_TIMEOUT;
+use super::reply::root_cause;
+use crate::error::{Code, Error, Result};
+use crate::failure::classify;
+
+/// Merging stops here, which with a queue of one piece bounds what a stream holds.
+const MERGE_BYTES: usize = 32 << 10;
+
+/// `None` marks the end. A queue that closes without it is a cut, which the runtime must not take for an end.
+type Piece = Option<Bytes>;
+
+pub struct Relay {
+    upstream: Incoming,
+    queue: mpsc::Sender<Piece>,
+}
+
+pub struct Relayed(mpsc::Receiver<Piece>);
+
+pub fn relay(upstream: Incoming) -> (Relay, Relayed) {
+    let (queue, pieces) = mpsc::channel(1);
+    (Relay { upstream, queue }, Relayed(pieces))
+}
+
+pub fn silence() -> Error {
+    Error::new(
+        Code::Stalled,
+        format!(
+            "The provider sent nothing for {} minutes. Try again, or use another model.",
+            IDLE_TIMEOUT.as_secs() / 60
+        ),
+    )
+}
+
+impl Relay {
+    /// Ends with the body, or when the runtime hangs up. The error is the endpoint's.
+    pub async fn run(mut self) -> Result<()> {
+        loop {
+            let mut next = tokio::select! {
+                biased;
+                next = timeout(IDLE_TIMEOUT, next_chunk(&mut self.upstream)) => Some(next.map_err(|_| silence())?),
+                () = self.queue.closed() => return Ok(()),
+            };
+            // Each write costs a system call and a wake-up of the runtime, so chunks that have already
+            // arrived go as one. Nothing waits for the network.
+            let mut merged = BytesMut::new();
+            while let Some(Ok(Some(chunk))) = &next {
+                merged.extend_from_slice(chunk);
+                next = None;
+                if merged.len() < MERGE_BYTES {
+                    let_others_run().await;
+                    next = next_chunk(&mut self.upstream).now_or_never();
+                }
+            }
+            if !merged.is_empty() && !self.send(Some(merged.freeze())).await {
+                return Ok(());
+            }
+            if let Some(end) = next {
+                end?;
+                self.send(None).await;
+                return Ok(());
+            }
+        }
+    }
+
+    async fn send(&self, piece: Piece) -> bool {
+        self.queue.send_timeout(piece, IDLE_TIMEOUT).await.is_ok()
+    }
+}
+
+async fn next_chunk(upstream: &mut Incoming) -> Result<Option<Bytes>> {
+    let frame = upstream.frame().await.transpose().map_err(|error| {
+        let cause = root_cause(&error);
+        classify(None, &format!("the reply broke off ({cause})"), None)
+    })?;
+    // Trailers come last, so they count as the end.
+    Ok(frame.and_then(|frame| frame.into_data().ok()))
+}
+
+/// Lets the connection's task decode its next chunk. Tokio's `yield_now` would also poll the sockets.
+async fn let_others_run() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
+
+impl Body for Relayed {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        Poll::Ready(match ready!(self.0.poll_recv(context)) {
+            Some(piece) => piece.map(|bytes| Ok(Frame::data(bytes))),
+            None => Some(Err(io::ErrorKind::UnexpectedEof.into())),
+        })
+    }
+}
