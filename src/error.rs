@@ -81,6 +81,14 @@ impl Error {
             retry_after_ms: None,
         }
     }
+
+    /// What a caught panic becomes.
+    pub fn bug() -> Self {
+        Self::new(
+            Code::Internal,
+            "A bug in @openclaw/copilot ended the call. Please report it.",
+        )
+    }
 }
 
 fn prefixed<S: serde::Serializer>(code: &Code, out: S) -> std::result::Result<S::Ok, S::Error> {

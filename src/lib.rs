@@ -1,11 +1,20 @@
 //! The core of `@openclaw/copilot`. `ARCHITECTURE.md` has the code map and the invariants.
 
+// napi registers nothing in a test build, which would leave all of it unused.
 pub mod auth;
+#[cfg(all(feature = "binding", not(test)))]
+mod binding;
 pub mod error;
 pub mod failure;
+pub mod host;
+pub mod json;
+pub mod pool;
 pub mod provider;
 pub mod proxy;
+pub mod runtime;
 pub mod text;
+pub mod tools;
+pub mod turn;
 
 /// Settings for property tests that give the same cases on every run.
 #[cfg(test)]

@@ -1,0 +1,128 @@
+//! The caller's handle on a running call: abort it, finish it early, steer it.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use tokio::sync::{Notify, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::request::parse_user_input;
+use crate::{
+    error::{Code, Error, Result},
+    runtime::session::Session,
+    turn::{Machine, Message},
+};
+
+const MAX_WAITING_STEERS: usize = 256;
+
+#[derive(Default)]
+pub struct Control {
+    pub cancel: CancellationToken,
+    /// Once the prompt is out, an abort must wait for the turn's own account of what it did.
+    pub(super) sent: AtomicBool,
+    finish_wanted: AtomicBool,
+    pub(super) changed: Notify,
+    steering: Mutex<Steering>,
+}
+
+#[derive(Default)]
+struct Steering {
+    /// Present while the turn takes messages.
+    session: Option<Session>,
+    /// Written to the runtime, and not yet known to the machine.
+    sent: Vec<(String, Message)>,
+    sends: Vec<BoxFuture<'static, Result<()>>>,
+    receipts: HashMap<String, oneshot::Sender<()>>,
+}
+
+impl Control {
+    pub fn finish(&self) {
+        self.finish_wanted.store(true, Ordering::SeqCst);
+        self.changed.notify_one();
+    }
+
+    pub fn is_steerable(&self) -> bool {
+        self.steering.lock().unwrap().session.is_some()
+            && !self.cancel.is_cancelled()
+            && !self.finish_wanted.load(Ordering::SeqCst)
+    }
+
+    /// The frame is with the writer when this returns. The future tells whether the turn took the message.
+    pub fn steer(&self, input: &str) -> Result<impl Future<Output = Result<()>> + use<>> {
+        let input = parse_user_input(input)?;
+        let not_taken = || {
+            Error::new(
+                Code::NotSteerable,
+                "The turn is not taking messages. Send this one as a new turn.",
+            )
+        };
+        let is_open = self.is_steerable();
+        let mut steering = self.steering.lock().unwrap();
+        let session = steering
+            .session
+            .as_ref()
+            .filter(|_| is_open)
+            .ok_or_else(not_taken)?;
+        if steering.receipts.len() >= MAX_WAITING_STEERS
+            || steering.receipts.contains_key(&input.prompt_id)
+        {
+            let message = format!(
+                "At most {MAX_WAITING_STEERS} steering messages may wait, each with an id of its own."
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        let send = session.steer(&input).boxed();
+        let (receipt, taken) = oneshot::channel();
+        steering.sends.push(send);
+        steering.receipts.insert(input.prompt_id.clone(), receipt);
+        steering.sent.push((
+            input.marker(),
+            Message::User {
+                id: input.prompt_id,
+                text: input.prompt,
+            },
+        ));
+        self.changed.notify_one();
+        Ok(taken.map(move |taken| taken.map_err(|_| not_taken())))
+    }
+
+    /// Runs one step of the machine under the steering lock, so that no message slips in as the turn ends.
+    /// Returns the runtime's pending answers to the messages that were sent meanwhile.
+    pub(super) fn step(
+        &self,
+        machine: &mut Machine,
+        session: &Session,
+        step: impl FnOnce(&mut Machine),
+    ) -> Vec<BoxFuture<'static, Result<()>>> {
+        let mut steering = self.steering.lock().unwrap();
+        for (marker, message) in steering.sent.drain(..) {
+            machine.steered(marker, message);
+        }
+        if self.finish_wanted.load(Ordering::SeqCst) {
+            machine.finish();
+        }
+        step(machine);
+        if machine.is_steerable() != steering.session.is_some() {
+            steering.session = machine.is_steerable().then(|| session.clone());
+        }
+        mem::take(&mut steering.sends)
+    }
+
+    pub(super) fn acknowledge(&self, message_id: &str) {
+        if let Some(receipt) = self.steering.lock().unwrap().receipts.remove(message_id) {
+            _ = receipt.send(());
+        }
+    }
+
+    /// Tells the senders of the messages that were never taken.
+    pub(super) fn close(&self) {
+        *self.steering.lock().unwrap() = Steering::default();
+    }
+}

@@ -1,0 +1,111 @@
+//! The files that the runtime keeps under its home.
+
+use std::{
+    borrow::Cow,
+    fs::{self, DirBuilder, File},
+    io::{self, BufRead, BufReader},
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use crate::error::{Code, Error, Result};
+
+const SESSIONS: &str = "session-state";
+
+/// Creates the home, private to its owner.
+pub fn prepare_home(home: &Path) -> Result<()> {
+    create_private_dir(home).and_then(|()| tempfile::tempfile_in(home).map(drop)).or_else(|error| match error.kind() {
+        // A full disk may clear, and a turn can run without saving.
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded if home.is_dir() => Ok(()),
+        _ => Err(Error::new(
+            Code::StorageFailed,
+            format!("Cannot write to the Copilot home {}: {error}. Make it a writable folder, or set another `copilotHome`.", home.display()),
+        )),
+    })
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Sessions get a configuration folder of ours. No setting stops the runtime from starting the MCP servers and
+/// plugins that it finds in theirs, and the home itself may be one that the user shares with Copilot's own tools.
+pub fn config_dir(home: &Path) -> PathBuf {
+    home.join("openclaw-runtime")
+}
+
+/// Removes whatever has been put in that folder. The runtime reads it again at every message.
+pub fn clear_config(home: &Path) {
+    for entry in fs::read_dir(config_dir(home))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name() != SESSIONS)
+    {
+        _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+    }
+}
+
+fn sessions_dir(home: &Path) -> PathBuf {
+    config_dir(home).join(SESSIONS)
+}
+
+/// Marks a session as attached, to all processes, until the file is dropped. The runtime's own locks are advisory.
+pub fn hold(home: &Path, session_id: &str) -> Option<File> {
+    File::create(sessions_dir(home).join(session_id).join("openclaw.lock"))
+        .ok()
+        .filter(|file| file.try_lock().is_ok())
+}
+
+/// Whether the session's log is whole, holds the event, and has no prompt after it.
+///
+/// The runtime resumes a log that has lost its tail, or that holds an unanswered prompt, without a word.
+pub fn log_ends_with(home: &Path, session_id: &str, event_id: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Line<'a> {
+        #[serde(borrow)]
+        id: Cow<'a, str>,
+        #[serde(borrow, rename = "type")]
+        kind: Cow<'a, str>,
+    }
+    let Ok(log) = File::open(sessions_dir(home).join(session_id).join("events.jsonl")) else {
+        return false;
+    };
+    let ends_there = BufReader::new(log).lines().try_fold(false, |found, text| {
+        let text = text.ok()?;
+        let line: Line = serde_json::from_str(&text).ok()?;
+        Some(line.id == event_id || (found && line.kind != "user.message"))
+    });
+    ends_there == Some(true)
+}
+
+/// Also removes the lock file, which the runtime's own delete leaves.
+pub fn remove_session(home: &Path, session_id: &str) {
+    let sessions = sessions_dir(home);
+    _ = fs::remove_dir_all(sessions.join(session_id));
+    _ = fs::remove_file(
+        sessions
+            .join(".session-operation-locks")
+            .join(format!("{session_id}.lock")),
+    );
+}
+
+pub fn remove_sessions(home: &Path, is_doomed: impl Fn(&str, &fs::DirEntry) -> bool) {
+    for entry in fs::read_dir(sessions_dir(home))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if let Some(id) = entry
+            .file_name()
+            .to_str()
+            .filter(|id| is_doomed(id, &entry))
+        {
+            remove_session(home, id);
+        }
+    }
+}
