@@ -300,7 +300,7 @@ export interface SdkTool {
   defer: "never";
   handler(
     args: unknown,
-    invocation: { sessionId: string; toolCallId: string; signal?: AbortSignal },
+    invocation: { sessionId: string; toolCallId: string; requestId?: string; signal?: AbortSignal },
   ): Promise<SdkToolResult>;
 }
 
@@ -445,19 +445,21 @@ export declare const rejectAllPolicy: PermissionPolicy;
 
 /** The SDK's `SessionHooks`, which also types each hook's input and output. A hook that throws is logged. */
 export type NativeHooks = {
-  [Name in
-    | "onPreToolUse"
-    | "onPreMcpToolCall"
-    | "onPostToolUse"
-    | "onPostToolUseFailure"
-    | "onUserPromptSubmitted"
-    | "onUserPromptTransformed"
-    | "onSessionStart"
-    | "onSessionEnd"
-    | "onErrorOccurred"
-    | "onAgentStop"
-    | "onSubagentStart"
-    | "onSubagentStop"]?: (input: never, invocation: { sessionId: string }) => unknown;
+  [
+    Name in
+      | "onPreToolUse"
+      | "onPreMcpToolCall"
+      | "onPostToolUse"
+      | "onPostToolUseFailure"
+      | "onUserPromptSubmitted"
+      | "onUserPromptTransformed"
+      | "onSessionStart"
+      | "onSessionEnd"
+      | "onErrorOccurred"
+      | "onAgentStop"
+      | "onSubagentStart"
+      | "onSubagentStop"
+  ]?: (input: never, invocation: { sessionId: string }) => unknown;
 };
 
 export interface InfiniteSessionConfig {
@@ -642,7 +644,7 @@ export interface CopilotClientPool extends AsyncDisposable {
   /** The subscription models that this account can use. */
   listModels(request?: Credentials & Abortable): Promise<CopilotModelInfo[]>;
   account(request?: Credentials & Abortable): Promise<CopilotAccount>;
-  /** Stores a GitHub token as the agent's logged-in user. */
+  /** Stores a GitHub token in the keychain, as the agent's logged-in user. Without one it rejects, naming the ways on. */
   login(
     request: AgentLocation & Abortable & { token: string; githubDomain?: string },
   ): Promise<void>;
