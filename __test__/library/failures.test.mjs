@@ -1,0 +1,145 @@
+import { describe, expect, test } from "vitest";
+import { BYOK_KEY } from "../rig/config.mjs";
+import { GITHUB_LOGIN, GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
+import { filesHolding, occurrences } from "../rig/fixtures.mjs";
+import { startLibrary, startSubscription } from "../rig/library.mjs";
+
+const refusal = (status, message, fields) => ({ status, body: { error: { message } }, ...fields });
+
+describe("with a key of one's own", () => {
+  test.each([
+    ["COPILOT_AUTH_REJECTED", refusal(401, "Incorrect API key provided")],
+    ["COPILOT_BILLING", refusal(402, "Your credit balance is too low")],
+    ["COPILOT_RATE_LIMITED", refusal(429, "Slow down", { headers: { "retry-after": "3600" } })],
+    [
+      "COPILOT_CONTEXT_OVERFLOW",
+      refusal(400, "This model's maximum context length is 8192 tokens"),
+    ],
+    ["COPILOT_REQUEST_REJECTED", refusal(404, "No such model")],
+  ])("%s comes after one request, with the provider's status and words", async (code, reply) => {
+    const { model, turn } = await startLibrary();
+    model.respondWith(reply);
+    await expect(turn("Go")).rejects.toMatchObject({
+      code,
+      status: reply.status,
+      message: expect.stringContaining(reply.body.error.message),
+    });
+    expect(model.requests).toHaveLength(1);
+  });
+
+  test("a short Retry-After and a server error are waited out", async () => {
+    const { model, turn } = await startLibrary();
+    model.enqueue(
+      refusal(429, "Slow down", { headers: { "retry-after": "1" } }),
+      refusal(500, "Oops"),
+      "Here.",
+    );
+    expect((await turn("Go")).text).toBe("Here.");
+  });
+
+  test("a prompt that is tried again after a failure reaches the model once", async () => {
+    const { model, turn } = await startLibrary();
+    model.enqueue("Hi.", refusal(402, "No credit"), "Here.");
+    await turn("Hello");
+    await expect(turn("The question", { promptId: "q" })).rejects.toThrow("No credit");
+    await turn("The question", { promptId: "q" });
+    expect([
+      occurrences(model.requests[2].text, "Hello"),
+      occurrences(model.requests[2].text, "The question"),
+    ]).toEqual([1, 1]);
+  });
+
+  test("a key that the endpoint echoes is in no error, log, statistic or file", async () => {
+    const { model, turn, logs, home, pool } = await startLibrary({ logLevel: "trace" });
+    model.respondWith(({ bearerToken }) => refusal(400, `Bad request from ${bearerToken}`));
+    const error = await turn("Go").catch((thrown) => thrown);
+    expect(error.message).toContain("Bad request from");
+    expect(JSON.stringify([error.message, logs, await pool.stats()])).not.toContain(BYOK_KEY);
+    expect(filesHolding(home, BYOK_KEY)).toEqual([]);
+  });
+});
+
+describe("with a subscription", () => {
+  test("a rotated token gets a new process and keeps the conversation", async () => {
+    const { model, turn, github, env, pool, home } = await startSubscription({
+      GH_TOKEN: GITHUB_TOKEN,
+    });
+    model.respondWith("Noted.");
+    expect((await turn("The code is 4711")).messages).toMatchObject([{ model: GITHUB_MODEL }]);
+    github.tokens.add((env.GH_TOKEN = "gho_second"));
+    await turn("What is the code?");
+    expect(
+      model.requests.map(({ bearerToken, text }) => [bearerToken, occurrences(text, "4711")]),
+    ).toEqual([
+      [GITHUB_TOKEN, 1],
+      ["gho_second", 1],
+    ]);
+    expect((await pool.stats()).runtimes).toHaveLength(2);
+    expect(filesHolding(home, GITHUB_TOKEN)).toEqual([]);
+  });
+
+  test("a reasoning effort reaches a named model", async () => {
+    const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    model.respondWith("Yes.");
+    await turn("Go", { model: `github-copilot/${GITHUB_MODEL}`, thinkLevel: "high" });
+    expect(model.requests[0].body.reasoning_effort).toBe("high");
+  });
+
+  test.each([
+    [402, "COPILOT_BILLING"],
+    [429, "COPILOT_RATE_LIMITED"],
+  ])("a %i fails at the first response, as %s", async (status, code) => {
+    const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    model.respondWith(refusal(status, "Not now"));
+    await expect(turn("Go")).rejects.toMatchObject({
+      code,
+      status,
+      message: expect.stringContaining("Not now"),
+    });
+    expect(model.requests).toHaveLength(1);
+  });
+
+  test("a rejected token's error names its source, never its value", async () => {
+    const { turn } = await startSubscription({ GITHUB_TOKEN: "gho_expired" });
+    const error = await turn("Go").catch((thrown) => thrown);
+    expect(error).toMatchObject({
+      code: "COPILOT_AUTH_REJECTED",
+      message: expect.stringContaining("GITHUB_TOKEN"),
+    });
+    expect(error.message).not.toContain("gho_expired");
+  });
+
+  test("with no credential at all, the error is an auth error", async () => {
+    const { turn } = await startSubscription();
+    await expect(turn("Go")).rejects.toMatchObject({
+      code: expect.stringMatching(/^COPILOT_AUTH_/),
+    });
+  });
+
+  test("the account and its models are listed", async () => {
+    const { pool, request } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN }, { logins: true });
+    expect(await pool.account(request)).toMatchObject({ login: GITHUB_LOGIN });
+    expect((await pool.listModels(request)).map(({ id }) => id)).toEqual(
+      expect.arrayContaining(["auto", GITHUB_MODEL]),
+    );
+  });
+
+  test("a stored login serves turns until the logout", async () => {
+    const { model, pool, request, turn, allowPlainLogin } = await startSubscription(
+      {},
+      { logins: true },
+    );
+    model.respondWith("Hello.");
+    await expect(pool.login({ ...request, token: GITHUB_TOKEN })).rejects.toThrow(
+      /no keychain.*storeTokenPlaintext/,
+    );
+    allowPlainLogin();
+    await pool.login({ ...request, token: GITHUB_TOKEN });
+    await turn("Go");
+    expect(model.requests[0].bearerToken).toBe(GITHUB_TOKEN);
+    await pool.logout(request);
+    await expect(turn("Go")).rejects.toMatchObject({
+      code: expect.stringMatching(/^COPILOT_AUTH_/),
+    });
+  });
+});
