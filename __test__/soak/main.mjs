@@ -1,0 +1,120 @@
+// `npm run soak -- [--turns 2000] [--sessions 50] [--seed 1]`: many conversations on the real runtime, under faults.
+// The seed fixes each turn's script and the list of faults; the machine's timing decides where they land.
+import { readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { createCopilotClientPool } from "@openclaw/copilot";
+import { BYOK_KEY } from "../rig/config.mjs";
+import { isolateEnv } from "../rig/env.mjs";
+import { byokModel, filesHolding } from "../rig/fixtures.mjs";
+import { GITHUB_TOKEN, startGitHub } from "../rig/github.mjs";
+import { startModel } from "../rig/model.mjs";
+import { runtimeProcesses } from "../rig/processes.mjs";
+import { scratchDir } from "../rig/scratch.mjs";
+import { injectFault } from "./faults.mjs";
+import { Ledger } from "./ledger.mjs";
+import { scriptTurn, seededRandom } from "./script.mjs";
+
+const HANG_MS = 180_000;
+const TURNS_PER_FAULT = 40;
+const SAMPLES = 40;
+/** Shorter runs end before the heap has reached its working size. */
+const MIN_TURNS_FOR_GROWTH = 1000;
+
+const { values } = parseArgs({
+  options: { turns: { type: "string" }, sessions: { type: "string" }, seed: { type: "string" } },
+});
+const [turns, sessions, seed] = [values.turns ?? 2000, values.sessions ?? 50, values.seed ?? 1].map(
+  Number,
+);
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+isolateEnv();
+const home = await scratchDir("soak");
+const model = await startModel({ record: false });
+const github = await startGitHub(model);
+const ledger = new Ledger([BYOK_KEY, GITHUB_TOKEN]);
+model.respondWith((request) => ledger.answer(request));
+const pool = await createCopilotClientPool({
+  env: { ...process.env, ...github.env, GH_TOKEN: GITHUB_TOKEN },
+  unresponsiveTimeoutMs: 4000,
+  logLevel: "trace",
+  onLog: (_, message) => ledger.checkForSecrets(message),
+});
+
+const faultRandom = seededRandom(seed, "faults");
+const [outcomes, faults, samples] = [{}, {}, []];
+const count = (tally, name) => (tally[name] = (tally[name] ?? 0) + 1);
+let ended = 0;
+
+async function converse(chat) {
+  const access =
+    chat % 5 === 4 ? { model: "auto" } : { model: byokModel(model), resolvedApiKey: BYOK_KEY };
+  for (let number = 0; number * sessions + chat < turns; number++) {
+    const turn = ledger.open(chat, scriptTurn(seed, chat, number));
+    const running = pool.runTurn({
+      copilotHome: home,
+      sessionId: `chat ${chat}`,
+      ...access,
+      ...turn.request,
+    });
+    const hang = sleep(HANG_MS, { code: "HANG" }, { ref: false });
+    const outcome = await Promise.race([running.catch((error) => error), hang]);
+    turn.close(outcome);
+    count(outcomes, outcome.code ?? outcome.session);
+    await afterTurn(++ended);
+  }
+}
+
+async function afterTurn(total) {
+  github.requests.length = 0;
+  if (total % Math.ceil(turns / SAMPLES) === 0) {
+    collectGarbage();
+    samples.push({ memory: process.memoryUsage.rss(), descriptors: readdirSync("/dev/fd").length });
+    process.stderr.write(".");
+  }
+  if (total % TURNS_PER_FAULT === 0)
+    count(faults, await injectFault(total / TURNS_PER_FAULT, faultRandom, pool, home));
+}
+
+/** The last quarter's median over the second's. */
+function growth(measure) {
+  const quarter = (at) =>
+    samples
+      .slice((samples.length * (at - 1)) / 4, (samples.length * at) / 4)
+      .map((sample) => sample[measure]);
+  const median = (list) => list.sort((a, b) => a - b)[list.length >> 1];
+  const [second, last] = [median(quarter(2)), median(quarter(4))];
+  if (turns >= MIN_TURNS_FOR_GROWTH && last > second * 1.1)
+    ledger.violate("growth", `${measure} grew from ${second} to ${last}`);
+  return { second, last };
+}
+
+const began = performance.now();
+await Promise.all(Array.from({ length: sessions }, (_, chat) => converse(chat)));
+ledger.checkForSecrets(JSON.stringify(await pool.stats()));
+await pool.dispose();
+for (const { pid } of await runtimeProcesses()) ledger.violate("leftover", `process ${pid}`);
+for (const file of [BYOK_KEY, GITHUB_TOKEN].flatMap((secret) => filesHolding(home, secret)))
+  ledger.violate("secret", file);
+const report = {
+  turns,
+  sessions,
+  seed,
+  seconds: Math.round((performance.now() - began) / 1000),
+  outcomes,
+  faults,
+};
+console.log("\n", {
+  ...report,
+  memory: growth("memory"),
+  descriptors: growth("descriptors"),
+  violations: ledger.counts,
+});
+for (const example of ledger.examples) console.error(example);
+await rm(home, { recursive: true });
+process.exit(ledger.examples.length > 0 ? 1 : 0);

@@ -1,0 +1,20 @@
+// What each turn of the soak does, as a function of the seed.
+import { createHash } from "node:crypto";
+
+export function seededRandom(...seed) {
+  let draws = 0;
+  return () => createHash("sha256").update(`${seed}:${draws++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+export function scriptTurn(seed, chat, number) {
+  const random = seededRandom(seed, chat, number);
+  // The runtime repeats events in bursts of this size.
+  const chunks = random() < 0.004 ? 15_000 : Math.ceil(random() * 30);
+  return {
+    name: `${chat}.${number}`,
+    chunks,
+    tools: random() < 0.4 ? Math.ceil(random() * 3) : 0,
+    cutsStream: random() < 0.04,
+    abortAfterMs: random() < 0.05 ? Math.floor(random() * 800) : undefined,
+  };
+}
