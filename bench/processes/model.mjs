@@ -1,0 +1,56 @@
+// Answers at once. The last user message may ask for `ROUNDS n` of tool calls, a `BURST n` of deltas,
+// `PACED n ms` deltas, or a `SHORT` answer.
+import { connect, createServer } from "node:net";
+import { listen } from "../../__test__/rig/loopback.mjs";
+import { startModel } from "../../__test__/rig/model.mjs";
+import { createCertificates } from "../../__test__/rig/tls.mjs";
+import { ANSWER } from "../workload.mjs";
+
+const ONE_WAY_MS = 15;
+
+function reply({ messages }) {
+  const asked = messages.findLastIndex(
+    ({ role, content }) =>
+      role === "user" && !JSON.stringify(content).includes("OPENCLAW_INTERNAL"),
+  );
+  const [, kind, count, delayMs] =
+    /(ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(
+      JSON.stringify(messages[asked]?.content ?? "").slice(-200),
+    ) ?? [];
+  if (kind === "ROUNDS" && messages.length - 1 - asked < 2 * count)
+    return { toolCalls: [{ name: "tool_0" }] };
+  if (kind === "BURST" || kind === "PACED")
+    return { text: Array(Number(count)).fill("a "), delayMs: Number(delayMs) };
+  return kind === "SHORT" ? "Yes." : ANSWER;
+}
+
+/** Delays every byte, and the first ones by a further round trip for TCP's own handshake. */
+function distantRelay(port) {
+  return createServer({ noDelay: true }, (near) => {
+    const far = connect({ port, host: "127.0.0.1", noDelay: true });
+    const opened = performance.now() + 2 * ONE_WAY_MS;
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      const later = (act) => setTimeout(act, Math.max(0, opened - performance.now()) + ONE_WAY_MS);
+      from.on("data", (bytes) => later(() => to.write(bytes)));
+      from.on("close", () => later(() => to.destroy())).on("error", () => {});
+    }
+  });
+}
+
+const { ca, server } = await createCertificates();
+const [plain, secure] = await Promise.all([
+  startModel({ record: false }),
+  startModel({ record: false, tls: server }),
+]);
+for (const model of [plain, secure]) model.respondWith(reply);
+const relay = await listen(distantRelay(secure.port));
+process.on("disconnect", () => process.exit());
+process.send({
+  baseUrl: plain.baseUrl,
+  tlsUrl: secure.baseUrl,
+  farUrl: `https://127.0.0.1:${relay.port}/v1`,
+  ca,
+});
