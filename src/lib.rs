@@ -4,6 +4,7 @@
 pub mod auth;
 #[cfg(all(feature = "binding", not(test)))]
 mod binding;
+pub mod config;
 pub mod error;
 pub mod failure;
 pub mod host;

@@ -70,7 +70,7 @@ impl Serialize for Auth {
 
 pub fn resolve(credentials: &Credentials, machine: &Machine) -> Result<Auth> {
     let agent = locate(&credentials.location, machine)?;
-    let github_domain = tenant(credentials.github_domain.as_ref())?;
+    let github_domain = tenant(credentials.github_domain.as_deref())?;
     let (source, token) = match pick_token(credentials, &machine.env)? {
         Some((source, token)) => (source, Some(token)),
         None => ("the logged-in user".to_owned(), None),
@@ -141,7 +141,7 @@ fn explicit_token(secret: &str, own: &ExplicitAuth, outer: &Credentials) -> Resu
 }
 
 /// The token is sent to this domain, so only GitHub's own are accepted.
-fn tenant(given: Option<&String>) -> Result<Option<String>> {
+pub fn tenant(given: Option<&str>) -> Result<Option<String>> {
     let Some(given) = present(given).map(str::to_ascii_lowercase) else {
         return Ok(None);
     };
