@@ -1,46 +1,33 @@
 //! Kept-alive upstream connections, shared by routes whose origin, proxy and trust are all the same.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use http_body_util::Limited;
-use hyper::body::Incoming;
-use hyper_util::client::legacy;
-use hyper_util::rt::TokioTimer;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::connector::{Connector, Server};
+use super::client::{Client, ForwardProxy};
 use super::hop::{self, Hop};
-use super::tasks::Tasks;
-use super::tls::{Peer, Trust};
+use super::tls::Trust;
 use super::{Network, lock};
 use crate::auth::Environment;
 use crate::error::{Code, Error, Result};
 use crate::provider::{RequestOptions, TlsOptions};
 
 const MAX_CLIENTS: usize = 64;
-const MAX_IDLE_CONNECTIONS_PER_CLIENT: usize = 64;
-const IDLE_CONNECTION_LIFE: Duration = Duration::from_secs(90);
-const MAX_BUFFER_BYTES: usize = 128 << 10;
-
-pub type Client = legacy::Client<Connector, Limited<Incoming>>;
 
 pub struct Clients {
     network: Arc<dyn Network>,
     trust: Trust,
-    tasks: Tasks,
     /// By a digest of all that shapes a connection; the most recently routed is last.
     recent: Mutex<Vec<([u8; 32], Client)>>,
 }
 
 impl Clients {
-    pub fn new(network: Arc<dyn Network>, tasks: Tasks) -> Self {
+    pub fn new(network: Arc<dyn Network>) -> Self {
         Self {
             trust: Trust::new(network.clone()),
             network,
-            tasks,
             recent: Mutex::default(),
         }
     }
@@ -65,41 +52,22 @@ impl Clients {
         if let Some(client) = reuse(&mut lock(&self.recent), key) {
             return Ok(client);
         }
-        let proxy = match hop {
-            Some((tls, url)) => Some(self.server(Peer::Proxy, &url, &tls).await?),
-            None => None,
-        };
-        let tls = request.tls.clone().unwrap_or_default();
-        let endpoint = self.server(Peer::Endpoint, url, &tls).await?;
-        let connector = Connector::new(
-            endpoint,
-            proxy,
-            request.allows_private_network(),
-            self.network.clone(),
-        );
-        Ok(self.add(key, connector))
+        let proxy = hop.map(|(tls, url)| ForwardProxy { url, tls });
+        let client = Client::new(url, request, proxy, self.network.clone(), &self.trust).await?;
+        Ok(self.add(key, client))
     }
 
-    async fn server(&self, peer: Peer, url: &Url, options: &TlsOptions) -> Result<Server> {
-        let mut server = Server::plain(url);
-        if url.scheme() == "https" {
-            server.tls = Some(self.trust.tls(peer, &server.hostname, options).await?);
-        }
-        Ok(server)
+    /// A client's idle connections close once no route has it either.
+    pub fn clear(&self) {
+        lock(&self.recent).clear();
     }
 
-    fn add(&self, key: [u8; 32], connector: Connector) -> Client {
+    fn add(&self, key: [u8; 32], client: Client) -> Client {
         let mut recent = lock(&self.recent);
         // Another route may have added it while this one waited for the roots.
         if let Some(client) = reuse(&mut recent, key) {
             return client;
         }
-        let client = legacy::Client::builder(self.tasks.clone())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_CONNECTION_LIFE)
-            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS_PER_CLIENT)
-            .http1_max_buf_size(MAX_BUFFER_BYTES)
-            .build(connector);
         if recent.len() == MAX_CLIENTS {
             recent.remove(0);
         }

@@ -67,9 +67,7 @@ impl Forwarder {
                 format!("{MAX_CONCURRENT_REQUESTS} model requests are already running. Run fewer at once."),
             )
         })?;
-        let sending = upstream
-            .client
-            .request(outgoing(request, &upstream.target)?);
+        let sending = upstream.client.send(outgoing(request, &upstream.target)?);
         let response = timeout(IDLE_TIMEOUT, sending)
             .await
             .map_err(|_| Failure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
@@ -100,15 +98,11 @@ fn split_route(uri: &Uri) -> Option<(&str, &str)> {
     Some(requested.split_at(requested.find('/')?))
 }
 
-fn outgoing(
-    request: Request<Incoming>,
-    target: &Target,
-) -> Result<Request<Limited<Incoming>>, Failure> {
+fn outgoing(request: Request<Incoming>, target: &Target) -> Result<reqwest::Request, Failure> {
     let (head, body) = request.into_parts();
-    let uri = split_route(&head.uri)
+    let url = split_route(&head.uri)
         .filter(|_| head.method == Method::POST)
         .and_then(|(_, requested)| upstream_url(&target.base_url, &target.operation, requested))
-        .and_then(|url| Uri::try_from(url.as_str()).ok())
         .ok_or_else(|| {
             Failure::refused(
                 Code::EndpointRefused,
@@ -121,9 +115,8 @@ fn outgoing(
     if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
         return Err(Failure::too_large());
     }
-    let mut request = Request::new(Limited::new(body, MAX_REQUEST_BYTES));
-    *request.method_mut() = head.method;
-    *request.uri_mut() = uri;
+    let mut request = reqwest::Request::new(head.method, url);
+    *request.body_mut() = Some(reqwest::Body::wrap(Limited::new(body, MAX_REQUEST_BYTES)));
     *request.headers_mut() = outgoing_headers(&head.headers, target);
     Ok(request)
 }

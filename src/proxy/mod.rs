@@ -1,10 +1,10 @@
 //! The loopback proxy between the runtime and a user's own endpoint. It holds the key, so the runtime never does.
 //!
-//! A request passes `forward` (token, path, headers), goes out on one of `clients`, whose `connector` applies
+//! A request passes `forward` (token, path, headers), goes out on one of `clients`, each a `client` that applies
 //! the address policy, and comes back by `stream` or, if it failed, by `reply`.
 
+mod client;
 mod clients;
-mod connector;
 mod forward;
 mod hop;
 mod listener;
@@ -70,7 +70,7 @@ impl Proxy {
         Ok(Self {
             address,
             routes,
-            clients: Clients::new(network, tasks.clone()),
+            clients: Clients::new(network),
             tasks,
         })
     }
@@ -89,8 +89,9 @@ impl Proxy {
         self.routes.add(self.address, &endpoint, target, client)
     }
 
-    /// Returns once the listener and every connection are closed.
+    /// Returns once the listener is closed and every request has ended.
     pub async fn close(&self) {
+        self.clients.clear();
         self.tasks.stop();
         self.tasks.ended().await;
     }

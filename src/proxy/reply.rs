@@ -5,12 +5,11 @@ use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
-use hyper::body::Incoming;
 use hyper::header::{
     CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER,
 };
 use hyper::{Response, StatusCode};
-use hyper_util::client::legacy;
+use reqwest::Body;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -69,14 +68,30 @@ impl Failure {
     }
 
     /// A connection that could not be made is hopeless. One that broke may just have been stale.
-    pub fn transport(error: &legacy::Error) -> Self {
+    pub fn transport(error: &reqwest::Error) -> Self {
         if let Some(own) = causes(error).find_map(|cause| cause.downcast_ref::<Error>()) {
             return Self::hopeless(StatusCode::BAD_GATEWAY, own.clone());
         }
         // Under TLS 1.3 a server turns down our certificate only after the handshake.
-        if let Some(alert) = causes(error).find(|cause| cause.is::<rustls::Error>()) {
-            let error = tls::handshake_failed(tls::Peer::Endpoint, alert);
-            return Self::hopeless(StatusCode::BAD_GATEWAY, error);
+        if let Some(fault) = causes(error).find_map(|cause| cause.downcast_ref()) {
+            return Self::hopeless(StatusCode::BAD_GATEWAY, tls::explain(fault));
+        }
+        // The type of this error is private to hyper.
+        if let Some(refusal) = causes(error)
+            .find(|cause| cause.source().is_none() && cause.to_string().starts_with("tunnel error"))
+        {
+            let message = format!(
+                "The forward proxy would not open a tunnel to the endpoint ({refusal}). Check the credentials in the \
+                 proxy's URL, and that its rules allow this host."
+            );
+            return Self::hopeless(
+                StatusCode::BAD_GATEWAY,
+                Error::new(Code::EndpointRefused, message),
+            );
+        }
+        if error.is_connect() {
+            let cause = format!("no connection could be made ({})", root_cause(error));
+            return Self::hopeless(StatusCode::BAD_GATEWAY, classify(None, &cause, None));
         }
         if causes(error).any(|cause| cause.is::<LengthLimitError>()) {
             return Self::too_large();
@@ -87,7 +102,7 @@ impl Failure {
     }
 
     /// The runtime gets the endpoint's status and body, because it compacts on an overflow that it recognizes.
-    pub async fn answered(response: Response<Incoming>, target: &Target) -> Self {
+    pub async fn answered(response: Response<Body>, target: &Target) -> Self {
         let (head, body) = response.into_parts();
         if head.status.is_redirection() {
             return Self::redirected(head.status, &head.headers, target);
@@ -177,7 +192,7 @@ fn reply(status: StatusCode, mut headers: HeaderMap, body: String, should_retry:
     reply
 }
 
-async fn read_error_body(body: Incoming) -> Option<Bytes> {
+async fn read_error_body(body: Body) -> Option<Bytes> {
     let reading = Limited::new(body, MAX_ERROR_BYTES).collect();
     Some(
         timeout(ERROR_BODY_TIMEOUT, reading)

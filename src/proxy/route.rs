@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use subtle::ConstantTimeEq;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::clients::Client;
+use super::client::Client;
 use super::lock;
 use crate::error::{Code, Error, Result};
 use crate::provider::{Endpoint, Secret, SessionProvider, Target};

@@ -8,7 +8,7 @@ use std::task::{Context, Poll, ready};
 use bytes::{Bytes, BytesMut};
 use futures_util::FutureExt;
 use http_body_util::BodyExt;
-use hyper::body::{Body, Frame, Incoming};
+use hyper::body::{Body, Frame};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
@@ -24,13 +24,13 @@ const MERGE_BYTES: usize = 32 << 10;
 type Piece = Option<Bytes>;
 
 pub struct Relay {
-    upstream: Incoming,
+    upstream: reqwest::Body,
     queue: mpsc::Sender<Piece>,
 }
 
 pub struct Relayed(mpsc::Receiver<Piece>);
 
-pub fn relay(upstream: Incoming) -> (Relay, Relayed) {
+pub fn relay(upstream: reqwest::Body) -> (Relay, Relayed) {
     let (queue, pieces) = mpsc::channel(1);
     (Relay { upstream, queue }, Relayed(pieces))
 }
@@ -81,7 +81,7 @@ impl Relay {
     }
 }
 
-async fn next_chunk(upstream: &mut Incoming) -> Result<Option<Bytes>> {
+async fn next_chunk(upstream: &mut reqwest::Body) -> Result<Option<Bytes>> {
     let frame = upstream.frame().await.transpose().map_err(|error| {
         let cause = root_cause(&error);
         classify(None, &format!("the reply broke off ({cause})"), None)

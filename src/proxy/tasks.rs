@@ -1,7 +1,7 @@
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-/// Owns every task of one proxy, hyper's included, so that stopping it closes every socket.
+/// Owns the tasks of one proxy, so that stopping it ends every request.
 #[derive(Clone, Default)]
 pub struct Tasks {
     tracker: TaskTracker,
@@ -25,11 +25,5 @@ impl Tasks {
 
     pub async fn ended(&self) {
         self.tracker.wait().await;
-    }
-}
-
-impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Tasks {
-    fn execute(&self, task: F) {
-        self.spawn(task);
     }
 }

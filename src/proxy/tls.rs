@@ -1,24 +1,26 @@
-//! TLS for one hop, from Node's roots or a provider's `tls` block.
+//! TLS for the endpoint and a forward proxy, each from Node's roots or its own `tls` block.
 
 use std::fmt::Display;
 use std::sync::Arc;
 
 use pkcs8::EncryptedPrivateKeyInfoRef;
-use rustls::ClientConfig;
+use rustls::client::ResolvesClientCert;
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::CertifiedKey;
+use rustls::{ClientConfig, SignatureScheme};
 use tokio::sync::OnceCell;
-use tokio_rustls::TlsConnector;
+use url::Url;
 
 use super::Network;
-use super::connector::Socket;
-use super::verifier::Verifier;
+use super::client::hostname;
+use super::verifier::{Roots, Verifier};
 use crate::error::{Code, Error, Result};
 use crate::provider::{Secret, TlsOptions};
 use crate::text::present;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Peer {
     Endpoint,
     Proxy,
@@ -45,13 +47,16 @@ impl Peer {
 
 pub struct Trust {
     network: Arc<dyn Network>,
-    node_roots: OnceCell<Arc<Verifier>>,
+    node_roots: OnceCell<Arc<Roots>>,
 }
 
+/// One hop's settings.
+#[derive(Debug)]
 pub struct Tls {
-    peer: Peer,
-    connector: TlsConnector,
-    server_name: ServerName<'static>,
+    pub peer: Peer,
+    pub roots: Arc<Roots>,
+    pub server_name: ServerName<'static>,
+    identity: Option<Arc<CertifiedKey>>,
 }
 
 impl Trust {
@@ -62,47 +67,53 @@ impl Trust {
         }
     }
 
-    pub async fn tls(&self, peer: Peer, hostname: &str, options: &TlsOptions) -> Result<Tls> {
-        let name = present(options.server_name.as_ref()).unwrap_or(hostname);
+    /// `None` for plain HTTP.
+    pub async fn tls(&self, peer: Peer, url: &Url, options: &TlsOptions) -> Result<Option<Tls>> {
+        if url.scheme() != "https" {
+            return Ok(None);
+        }
+        let name = present(options.server_name.as_ref()).unwrap_or(hostname(url));
         let server_name = ServerName::try_from(name.to_owned())
             .map_err(|error| peer.unusable("serverName", &error, "a name on the certificate"))?;
         // As in Node, `ca` replaces the default roots.
-        let verifier = match present(options.ca.as_ref()) {
-            Some(ca) => Verifier::new(certificates(ca)).map_err(|error| {
+        let roots = match present(options.ca.as_ref()) {
+            Some(ca) => Roots::new(certificates(ca)).map_err(|error| {
                 peer.unusable("ca", &error, "the PEM text of a certificate, not a path")
             })?,
             None => self.node_roots().await?,
         };
-        let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
-            .with_safe_default_protocol_versions()
-            .map_err(|error| handshake_failed(peer, &error))?
-            .dangerous()
-            .with_custom_certificate_verifier(verifier);
-        let config = match (
+        let identity = match (
             present(options.cert.as_ref()),
             Secret::present(options.key.as_ref()),
         ) {
-            (None, None) => builder.with_no_client_auth(),
+            (None, None) => None,
             (cert, key) => {
                 let key = private_key(peer, key.unwrap_or_default(), options.passphrase.as_ref())?;
-                builder
-                    .with_client_auth_cert(certificates(cert.unwrap_or_default()), key)
-                    .map_err(|error| {
+                let pair = CertifiedKey::from_der(
+                    certificates(cert.unwrap_or_default()),
+                    key,
+                    &aws_lc_rs::default_provider(),
+                );
+                Some(
+                    pair.map_err(|error| {
                         peer.unusable("cert", &error, "the PEM text of the key's certificate")
                     })?
+                    .into(),
+                )
             }
         };
-        Ok(Tls {
+        Ok(Some(Tls {
             peer,
-            connector: Arc::new(config).into(),
+            roots,
             server_name,
-        })
+            identity,
+        }))
     }
 
-    async fn node_roots(&self) -> Result<Arc<Verifier>> {
+    async fn node_roots(&self) -> Result<Arc<Roots>> {
         let load = || async {
             let roots = self.network.trusted_roots().await?;
-            Verifier::new(roots.iter().flat_map(|pem| certificates(pem)).collect())
+            Roots::new(roots.iter().flat_map(|pem| certificates(pem)).collect())
                 .map_err(|error| handshake_failed(Peer::Endpoint, &error))
         };
         self.node_roots.get_or_try_init(load).await.cloned()
@@ -110,16 +121,61 @@ impl Trust {
 }
 
 impl Tls {
-    pub async fn handshake(&self, socket: Socket) -> Result<Socket> {
-        match self
-            .connector
-            .connect(self.server_name.clone(), socket)
-            .await
-        {
-            Ok(socket) => Ok(Box::new(socket)),
-            Err(error) => Err(handshake_failed(self.peer, &error)),
+    pub fn dns_name(&self) -> Option<&str> {
+        match &self.server_name {
+            ServerName::DnsName(name) => Some(name.as_ref()),
+            _ => None,
         }
     }
+}
+
+/// reqwest has one configuration for both hops. `proxy` comes with the name by which reqwest will call it.
+pub fn client_config(endpoint: Option<Tls>, proxy: Option<(String, Tls)>) -> Result<ClientConfig> {
+    let hops = endpoint.iter().chain(proxy.iter().map(|(_, tls)| tls));
+    let identities = Identities(hops.filter_map(|tls| tls.identity.clone()).collect());
+    Ok(
+        ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
+            .with_safe_default_protocol_versions()
+            .map_err(|error| explain(&error))?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Verifier::new(endpoint, proxy)))
+            .with_client_cert_resolver(Arc::new(identities)),
+    )
+}
+
+/// The endpoint's client certificate, then the proxy's.
+#[derive(Debug)]
+struct Identities(Vec<Arc<CertifiedKey>>);
+
+impl ResolvesClientCert for Identities {
+    /// rustls does not say which server is asking, only which issuers it accepts.
+    fn resolve(&self, issuers: &[&[u8]], _: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+        let is_accepted = |certificate: &CertificateDer| {
+            webpki::EndEntityCert::try_from(certificate).is_ok_and(|parsed| {
+                issuers
+                    .iter()
+                    .any(|issuer| issuer.ends_with(parsed.issuer()))
+            })
+        };
+        self.0
+            .iter()
+            .find(|identity| identity.cert.iter().any(is_accepted))
+            .or(self.0.first())
+            .cloned()
+    }
+
+    fn has_certs(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
+/// Our verifier knows which hop failed; any other fault is put down to the endpoint.
+pub fn explain(fault: &rustls::Error) -> Error {
+    match fault {
+        rustls::Error::Other(other) => other.0.downcast_ref::<Error>().cloned(),
+        _ => None,
+    }
+    .unwrap_or_else(|| handshake_failed(Peer::Endpoint, fault))
 }
 
 pub fn handshake_failed(peer: Peer, cause: &dyn Display) -> Error {

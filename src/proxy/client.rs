@@ -1,0 +1,170 @@
+//! The way to one endpoint: directly to vetted addresses, or through a forward proxy.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::Response;
+use hyper::header::{HOST, HeaderValue};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Body, Request, redirect};
+use url::{Position, Url};
+
+use super::network::{AddressQuery, Network, endpoint_addresses, proxy_addresses};
+use super::tls::{self, Peer, Tls, Trust};
+use crate::error::{Code, Error, Result};
+use crate::provider::{RequestOptions, TlsOptions};
+
+const MAX_IDLE_CONNECTIONS: usize = 64;
+const IDLE_CONNECTION_LIFE: Duration = Duration::from_secs(90);
+/// For the lookup, the dial, the tunnel and the handshakes together.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Keeps NAT from forgetting a connection while a model thinks in silence.
+const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
+/// Stands in a URL for the first hop where its own name cannot. It is never looked up.
+const ALIAS: &str = "first-hop.invalid";
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    /// What a direct request's URL calls the endpoint. reqwest takes the TLS server name from there.
+    direct_name: Option<String>,
+}
+
+pub struct ForwardProxy {
+    pub url: Url,
+    pub tls: TlsOptions,
+}
+
+/// Whatever name it is asked, it answers for the one server that its client dials.
+enum FirstHop {
+    Endpoint(Arc<dyn Network>, AddressQuery),
+    Proxy(String),
+}
+
+impl Client {
+    pub async fn new(
+        url: &Url,
+        request: &RequestOptions,
+        proxy: Option<ForwardProxy>,
+        network: Arc<dyn Network>,
+        trust: &Trust,
+    ) -> Result<Self> {
+        let endpoint_tls = trust
+            .tls(
+                Peer::Endpoint,
+                url,
+                &request.tls.clone().unwrap_or_default(),
+            )
+            .await?;
+        let builder = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tcp_keepalive(TCP_KEEPALIVE)
+            .pool_idle_timeout(IDLE_CONNECTION_LIFE)
+            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS);
+        let Some(ForwardProxy {
+            url: mut proxy_url,
+            tls,
+        }) = proxy
+        else {
+            // An IP literal would skip the resolver, and with it the host's verdict.
+            let name = endpoint_tls
+                .as_ref()
+                .and_then(Tls::dns_name)
+                .map(String::from);
+            let mut config = tls::client_config(endpoint_tls, None)?;
+            config.enable_sni = name.is_some();
+            let query = AddressQuery {
+                origin: url.origin().ascii_serialization(),
+                hostname: hostname(url).to_owned(),
+                allow_private_network: request.allows_private_network(),
+            };
+            let http = builder
+                .tls_backend_preconfigured(config)
+                .dns_resolver(FirstHop::Endpoint(network, query))
+                .build();
+            return Ok(Self {
+                http: http.map_err(unusable)?,
+                direct_name: Some(name.unwrap_or_else(|| ALIAS.into())),
+            });
+        };
+
+        let first_hop = FirstHop::Proxy(hostname(&proxy_url).to_owned());
+        let proxy_tls = trust.tls(Peer::Proxy, &proxy_url, &tls).await?;
+        if let Some(tls) = &proxy_tls {
+            // The two handshakes share one TLS configuration, which tells them apart by name.
+            let name = tls.dns_name().unwrap_or(hostname(&proxy_url)).to_owned();
+            _ = proxy_url.set_host(Some(if name == hostname(url) { ALIAS } else { &name }));
+        }
+        let config = tls::client_config(
+            endpoint_tls,
+            proxy_tls.map(|tls| (hostname(&proxy_url).to_owned(), tls)),
+        )?;
+        let builder = builder.proxy(reqwest::Proxy::all(proxy_url).map_err(unusable)?);
+        let http = builder
+            .tls_backend_preconfigured(config)
+            .dns_resolver(first_hop)
+            .build();
+        Ok(Self {
+            http: http.map_err(unusable)?,
+            direct_name: None,
+        })
+    }
+
+    pub async fn send(&self, mut request: Request) -> reqwest::Result<Response<Body>> {
+        if let Some(name) = &self.direct_name {
+            let authority =
+                HeaderValue::from_str(&request.url()[Position::BeforeHost..Position::AfterPort]);
+            request
+                .headers_mut()
+                .extend(authority.map(|authority| (HOST, authority)));
+            _ = request.url_mut().set_host(Some(name));
+        }
+        // The URL can hold a secret in its query.
+        self.http
+            .execute(request)
+            .await
+            .map(Response::from)
+            .map_err(reqwest::Error::without_url)
+    }
+}
+
+impl Resolve for FirstHop {
+    fn resolve(&self, _: Name) -> Resolving {
+        // reqwest takes the port from the URL.
+        let portless = |addresses: Vec<IpAddr>| -> Addrs {
+            Box::new(
+                addresses
+                    .into_iter()
+                    .map(|address| SocketAddr::new(address, 0)),
+            )
+        };
+        match self {
+            Self::Endpoint(network, query) => {
+                let (network, query) = (network.clone(), query.clone());
+                Box::pin(async move { Ok(portless(endpoint_addresses(&*network, &query).await?)) })
+            }
+            Self::Proxy(hostname) => {
+                let hostname = hostname.clone();
+                Box::pin(async move { Ok(portless(proxy_addresses(&hostname).await?)) })
+            }
+        }
+    }
+}
+
+/// Without the brackets of an IPv6 address.
+pub fn hostname(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+fn unusable(error: reqwest::Error) -> Error {
+    Error::new(
+        Code::Internal,
+        format!(
+            "The BYOK proxy cannot set up its HTTP client: {}.",
+            error.without_url()
+        ),
+    )
+}
