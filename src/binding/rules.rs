@@ -8,7 +8,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 
 use crate::{
-    auth,
+    auth, config,
     error::{Error, Result},
     json::{machine_of, parse_input, to_json},
     provider::{self, Model, Provider},
@@ -23,6 +23,7 @@ const MAX_TOOL_TEXT_BYTES: usize = 192_000;
 pub enum Rule {
     ResolveAuth,
     ResolveProvider,
+    InspectConfig,
     ConvertTools,
     ConvertToolResult,
 }
@@ -32,6 +33,9 @@ impl Rule {
         match self {
             Self::ResolveAuth => to_json(&resolve_auth(&input)),
             Self::ResolveProvider => to_json(&resolve_provider(&input)),
+            Self::InspectConfig => {
+                to_json(&parse_input::<String>(&input).and_then(|text| config::inspect(&text)))
+            }
             Self::ConvertTools => to_json(&ToolSet::convert(input)),
             Self::ConvertToolResult => to_json(
                 &parse_input(&input).map(|returned| ToolOutput::new(returned, MAX_TOOL_TEXT_BYTES)),
