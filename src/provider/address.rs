@@ -103,11 +103,23 @@ fn is_loopback_name(name: &str) -> bool {
 fn reach_of_name(name: &str) -> Reach {
     if name == "metadata.google.internal" {
         Reach::Forbidden
-    } else if is_loopback_name(name) || name.ends_with(".local") || name.ends_with(".internal") {
+    } else if is_loopback_name(name)
+        || name.ends_with(".local")
+        || name.ends_with(".internal")
+        || is_malformed_address(name)
+    {
         Reach::Private
     } else {
         Reach::Public
     }
+}
+
+/// Resolvers differ in what they take for an IPv4 address, so OpenClaw refuses whatever resembles one.
+fn is_malformed_address(name: &str) -> bool {
+    let labels: Vec<_> = name.split('.').collect();
+    let is_numeric =
+        |label: &&str| label.starts_with("0x") || label.bytes().all(|byte| byte.is_ascii_digit());
+    labels.len() <= 4 && (labels.contains(&"") || labels.iter().all(is_numeric))
 }
 
 /// The IPv4 address that a transition form leads to. It also puts `::` and `::1` in 0.0.0.0/8.

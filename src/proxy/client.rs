@@ -29,6 +29,8 @@ pub struct Client {
     http: reqwest::Client,
     /// What a direct request's URL calls the endpoint. reqwest takes the TLS server name from there.
     direct_name: Option<String>,
+    /// The server that is dialled, in words for an error.
+    pub first_hop: String,
 }
 
 pub struct ForwardProxy {
@@ -88,10 +90,12 @@ impl Client {
             return Ok(Self {
                 http: http.map_err(unusable)?,
                 direct_name: Some(name.unwrap_or_else(|| ALIAS.into())),
+                first_hop: authority(url).to_owned(),
             });
         };
 
-        let first_hop = FirstHop::Proxy(hostname(&proxy_url).to_owned());
+        let first_hop = format!("the proxy at {}", authority(&proxy_url));
+        let resolver = FirstHop::Proxy(hostname(&proxy_url).to_owned());
         let proxy_tls = trust.tls(Peer::Proxy, &proxy_url, &tls).await?;
         if let Some(tls) = &proxy_tls {
             // The two handshakes share one TLS configuration, which tells them apart by name.
@@ -105,18 +109,18 @@ impl Client {
         let builder = builder.proxy(reqwest::Proxy::all(proxy_url).map_err(unusable)?);
         let http = builder
             .tls_backend_preconfigured(config)
-            .dns_resolver(first_hop)
+            .dns_resolver(resolver)
             .build();
         Ok(Self {
             http: http.map_err(unusable)?,
             direct_name: None,
+            first_hop,
         })
     }
 
     pub async fn send(&self, mut request: Request) -> reqwest::Result<Response<Body>> {
         if let Some(name) = &self.direct_name {
-            let authority =
-                HeaderValue::from_str(&request.url()[Position::BeforeHost..Position::AfterPort]);
+            let authority = HeaderValue::from_str(authority(request.url()));
             request
                 .headers_mut()
                 .extend(authority.map(|authority| (HOST, authority)));
@@ -157,6 +161,11 @@ impl Resolve for FirstHop {
 /// Without the brackets of an IPv6 address.
 pub fn hostname(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+/// The host and port, without a user name or password.
+fn authority(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
 }
 
 fn unusable(error: reqwest::Error) -> Error {

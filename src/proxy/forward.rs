@@ -71,7 +71,7 @@ impl Forwarder {
         let response = timeout(IDLE_TIMEOUT, sending)
             .await
             .map_err(|_| Failure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
-            .map_err(|error| Failure::transport(&error))?;
+            .map_err(|error| Failure::transport(&error, &upstream.client.first_hop))?;
         if !response.status().is_success() {
             return Err(Failure::answered(response, &upstream.target).await);
         }

@@ -1,6 +1,7 @@
 //! What the runtime is told when a request fails, and the real error that is kept for the turn.
 
 use std::error::Error as StdError;
+use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -68,7 +69,7 @@ impl Failure {
     }
 
     /// A connection that could not be made is hopeless. One that broke may just have been stale.
-    pub fn transport(error: &reqwest::Error) -> Self {
+    pub fn transport(error: &reqwest::Error, first_hop: &str) -> Self {
         if let Some(own) = causes(error).find_map(|cause| cause.downcast_ref::<Error>()) {
             return Self::hopeless(StatusCode::BAD_GATEWAY, own.clone());
         }
@@ -80,17 +81,10 @@ impl Failure {
         if let Some(refusal) = causes(error)
             .find(|cause| cause.source().is_none() && cause.to_string().starts_with("tunnel error"))
         {
-            let message = format!(
-                "The forward proxy would not open a tunnel to the endpoint ({refusal}). Check the credentials in the \
-                 proxy's URL, and that its rules allow this host."
-            );
-            return Self::hopeless(
-                StatusCode::BAD_GATEWAY,
-                Error::new(Code::EndpointRefused, message),
-            );
+            return Self::stopped_by_proxy(refusal);
         }
         if error.is_connect() {
-            let cause = format!("no connection could be made ({})", root_cause(error));
+            let cause = format!("no connection to {first_hop} ({})", root_cause(error));
             return Self::hopeless(StatusCode::BAD_GATEWAY, classify(None, &cause, None));
         }
         if causes(error).any(|cause| cause.is::<LengthLimitError>()) {
@@ -106,6 +100,10 @@ impl Failure {
         let (head, body) = response.into_parts();
         if head.status.is_redirection() {
             return Self::redirected(head.status, &head.headers, target);
+        }
+        // Plain HTTP is not tunnelled, so a forward proxy's refusal arrives as the reply.
+        if head.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
+            return Self::stopped_by_proxy(&head.status);
         }
         let mut headers = passed_headers(&head.headers);
         let encoding = headers.remove(CONTENT_ENCODING);
@@ -126,6 +124,14 @@ impl Failure {
         let should_retry = !is_final && is_worth_retrying(&error);
         let reply = Box::new(reply(head.status, headers, text, should_retry));
         Self { error, reply }
+    }
+
+    fn stopped_by_proxy(cause: &dyn Display) -> Self {
+        let message = format!(
+            "The forward proxy would not pass the request on ({cause}). Check the credentials in the proxy's \
+             URL, and that its rules allow this host."
+        );
+        Self::refused(Code::EndpointRefused, message)
     }
 
     /// The request's body is streamed and cannot be sent twice, and the key must not follow a redirect anyway.
