@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::present;
 
 /// In order of precedence.
-pub const TOKEN_VARIABLES: [&str; 4] = [
+const TOKEN_VARIABLES: [&str; 4] = [
     "OPENCLAW_GITHUB_TOKEN",
     "COPILOT_GITHUB_TOKEN",
     "GH_TOKEN",

@@ -6,6 +6,6 @@ mod location;
 mod tests;
 mod token;
 
-pub use credentials::{Auth, Credentials, ExplicitAuth, TOKEN_VARIABLES, resolve, tenant};
+pub use credentials::{Auth, Credentials, ExplicitAuth, resolve, tenant};
 pub use location::{Agent, AgentLocation, Environment, Machine, locate};
 pub use token::{Token, fingerprint};

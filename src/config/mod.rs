@@ -104,6 +104,7 @@ pub fn inspect(json5_text: &str) -> Result<Inspection> {
     let routes: Vec<_> = pins.to_copilot().map(routes::Pin::route).collect();
     let mut problems = plugins::check(&root, !routes.is_empty());
     problems.extend(routes::check_ignored_pins(&root));
+    problems.extend(pins.check_misspelt());
     problems.extend(endpoints::check(&root, &pins));
     problems.extend(model_policy::check(&root, &pins));
     // Routes that share a provider share its faults.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::node::Node;
+use super::node::{Node, is_deferred};
 use super::{COPILOT, Fault, Problem, Route};
 use crate::provider::{SUBSCRIPTION_PROVIDER, is_subscription};
 
@@ -83,6 +83,24 @@ impl<'a> Pins<'a> {
 
     pub fn to_copilot(&self) -> impl Iterator<Item = &Pin<'a>> {
         self.all.iter().filter(|pin| pin.is_copilot())
+    }
+
+    /// A runtime id that is meant for us and is not ours would otherwise show only as a missing route.
+    pub fn check_misspelt(&self) -> impl Iterator<Item = Problem> {
+        let others = self.all.iter().filter(|pin| !pin.is_copilot());
+        others.filter_map(|pin| {
+            let id = pin.runtime.get("id");
+            let mut letters = id.text().filter(|_| !is_deferred(id.value))?.to_lowercase();
+            letters.retain(char::is_alphanumeric);
+            matches!(letters.strip_suffix(COPILOT)?, "" | "github" | "openclaw").then(|| {
+                Problem::new(
+                    Fault::ModelUnsupported,
+                    &id.path,
+                    format!("{} is not the id of the Copilot runtime.", id.value),
+                    "Write \"copilot\".",
+                )
+            })
+        })
     }
 
     /// Whether a pin for this very model takes it out of a wildcard.

@@ -69,6 +69,20 @@ fn a_providers_fault_is_reported_once_at_its_setting() {
 }
 
 #[test]
+fn a_runtime_id_that_is_nearly_ours_is_reported() {
+    for (id, count) in [
+        ("copilot.", 1),
+        ("@openclaw/copilot", 1),
+        ("GitHub-Copilot", 1),
+        ("codex", 0),
+        ("${COPILOT}", 0),
+    ] {
+        let config = json!({"models": {"providers": {"p": {"agentRuntime": {"id": id}}}}});
+        assert_eq!(problems(&config.to_string()).len(), count, "{id}");
+    }
+}
+
+#[test]
 fn whatever_keeps_the_plugin_from_loading_is_reported() {
     for (plugins, expected) in [
         ("allow: []", None),
