@@ -1,11 +1,21 @@
 // Loads the addon on first use, so that importing the package costs nothing and cannot fail.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type * as Binding from "./binding.cjs";
 import { CopilotError, describe } from "./error.cjs";
+import { platformName } from "./platform.cjs";
 import { decode } from "./wire.cjs";
 
+interface Manifest {
+  version: string;
+  optionalDependencies: Record<string, string>;
+}
+
 export const packageDir: string = join(__dirname, "..", "..");
+
+const BUILD_HERE =
+  "run `npm install && npm pack` in a checkout on this platform (it needs Rust), and install that tarball: " +
+  "in OpenClaw, `openclaw plugins install npm-pack:<tgz> --force --accept-capabilities`.";
 
 let loaded: typeof Binding | undefined;
 
@@ -18,25 +28,40 @@ export async function decide<T>(rule: `${Binding.Rule}`, input: string): Promise
   return decode(await native().decide(rule as Binding.Rule, input));
 }
 
+/** A built checkout and its tarball hold the binary. A release has it in a package of its own. */
 function load(): typeof Binding {
   const platform = platformName();
   const adjacent = join(packageDir, `copilot.${platform}.node`);
+  const file = existsSync(adjacent) ? adjacent : findInPlatformPackage(platform);
   try {
-    return require(existsSync(adjacent) ? adjacent : `@openclaw/copilot-${platform}`);
+    return require(file);
   } catch (cause) {
-    const message =
-      `COPILOT_BINARY_MISSING: @openclaw/copilot has no working binary for ${platform} (${describe(cause).split("\n")[0]}). ` +
-      "Installing from git builds nothing. Run `npm run build` and `npm pack` in a checkout on this platform, then " +
-      "`openclaw plugins install npm-pack:<tgz> --force --accept-capabilities`.";
-    throw new CopilotError({ code: "COPILOT_BINARY_MISSING", message }, { cause });
+    const problem = `its ${platform} binary does not load (${describe(cause).split("\n")[0]})`;
+    throw unusable(problem, BUILD_HERE, { cause });
   }
 }
 
-/** As napi-rs names its targets. */
-function platformName(): string {
-  const base = `${process.platform}-${process.arch}`;
-  if (process.platform === "win32") return `${base}-msvc`;
-  if (process.platform !== "linux") return base;
-  // `process.report` would tell too, but takes tens of milliseconds and may look up host names.
-  return `${base}-${readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-") ? "musl" : "gnu"}`;
+function findInPlatformPackage(platform: string): string {
+  const name = `@openclaw/copilot-${platform}`;
+  const own = require(join(packageDir, "package.json")) as Manifest;
+  const reinstall = `reinstall @openclaw/copilot with its optional dependencies, or install ${name}@${own.version} beside it.`;
+  let manifest: string;
+  try {
+    manifest = require.resolve(`${name}/package.json`);
+  } catch {
+    if (name in own.optionalDependencies) throw unusable(`${name} is not installed`, reinstall);
+    const others = readdirSync(packageDir).filter((file) => file.endsWith(".node"));
+    const only = others.length > 0 ? `, only ${others.join(", ")}` : "";
+    throw unusable(`it has no binary for ${platform}${only}`, BUILD_HERE);
+  }
+  // The calls between JavaScript and Rust are private, and change from version to version.
+  const { version } = require(manifest) as Manifest;
+  if (version !== own.version)
+    throw unusable(`${name} is ${version}, not ${own.version}`, reinstall);
+  return name;
+}
+
+function unusable(problem: string, fix: string, options?: ErrorOptions): CopilotError {
+  const message = `COPILOT_BINARY_MISSING: @openclaw/copilot cannot start, as ${problem}. To fix it, ${fix}`;
+  return new CopilotError({ code: "COPILOT_BINARY_MISSING", message }, options);
 }

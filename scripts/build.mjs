@@ -4,12 +4,13 @@ import { cargo, run, step } from "./command.mjs";
 import { unlessUpToDate } from "./stamp.mjs";
 
 export async function build() {
-  await buildAddon();
   await compileTypeScript();
+  await buildAddon();
 }
 
-function buildAddon() {
-  const addon = `copilot.${napiPlatform()}.node`;
+async function buildAddon() {
+  const { platformName } = await import("../dist/lib/platform.cjs");
+  const addon = `copilot.${platformName()}.node`;
   const files = { inputs: ["Cargo.toml", "Cargo.lock", "build.rs", "src"], outputs: [addon] };
   return unlessUpToDate("addon", files, async () => {
     const messages = await step("Building the Rust core (minutes, the first time)", () =>
@@ -30,14 +31,7 @@ function builtLibrary(cargoMessages) {
     .findLast((file) => /openclaw_copilot\.(so|dylib|dll)$/.test(file));
 }
 
-function napiPlatform() {
-  const { platform, arch } = process;
-  if (platform === "win32") return `${platform}-${arch}-msvc`;
-  if (platform !== "linux") return `${platform}-${arch}`;
-  return `linux-${arch}-${process.report.getReport().header.glibcVersionRuntime ? "gnu" : "musl"}`;
-}
-
-function compileTypeScript() {
+export function compileTypeScript() {
   const inputs = [
     "lib",
     "plugin",
@@ -46,9 +40,11 @@ function compileTypeScript() {
     "tsconfig.json",
     "package-lock.json",
   ];
-  return unlessUpToDate("typescript", { inputs, outputs: ["dist"] }, () => {
+  return unlessUpToDate("typescript", { inputs, outputs: ["dist"] }, async () => {
     // tsc leaves the output of deleted sources behind, and it would be packed.
     rmSync("dist", { recursive: true, force: true });
-    return step("Compiling TypeScript", () => run("tsc", []));
+    await step("Compiling TypeScript", () => run("tsc", []));
+    // The documented types, in the module format of the code, serve `import` and `require` alike.
+    copyFileSync("index.d.ts", "dist/lib/index.d.cts");
   });
 }
