@@ -9,8 +9,9 @@ const HEARTBEAT_MS = 15_000;
 export class TaskError extends Error {}
 
 /** With `capture`, resolves with stdout instead of showing it. `ifMissing` says what to install. */
-export async function run(program, args, { env, capture = false, ifMissing } = {}) {
+export async function run(program, args, { cwd, env, capture = false, ifMissing } = {}) {
   const child = spawn(program, args, {
+    cwd,
     env: { ...process.env, ...env },
     stdio: ["inherit", capture ? "pipe" : "inherit", "inherit"],
     // On Windows, npm and the programs that it installs are batch files.

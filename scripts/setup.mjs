@@ -1,8 +1,9 @@
 // Brings a fresh clone to where OpenClaw can run: a Node that it accepts, and the dependencies.
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { prependToPath, run, step, TaskError } from "./command.mjs";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { prependToPath, run, step } from "./command.mjs";
+import { condaNodeDir, fetchFromConda } from "./conda.mjs";
 import { unlessUpToDate } from "./stamp.mjs";
 
 /** Set while we install, so that npm's `prepare` hook leaves the build to the task. */
@@ -15,19 +16,10 @@ export async function setUp() {
 
 async function useSupportedNode() {
   if (suitsOpenClaw("node")) return;
-  const prefix = resolve(".cache/node");
-  const bin = process.platform === "win32" ? prefix : join(prefix, "bin");
+  const bin = condaNodeDir("node");
   if (!suitsOpenClaw(join(bin, "node"))) {
-    if (spawnSync("micromamba", ["--version"]).error) {
-      throw new TaskError(
-        `OpenClaw needs Node 24.16+ or 26.1+, not ${process.version}: install one, or micromamba to have it fetched.`,
-      );
-    }
-    rmSync(prefix, { recursive: true, force: true });
-    const where = ["--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-    await step("Fetching Node 24 into .cache/node", () =>
-      run("micromamba", ["create", "--yes", "--quiet", ...where, "nodejs>=24.16,<25"]),
-    );
+    const ifMissing = `OpenClaw needs Node 24.16+ or 26.1+, not ${process.version}: install one, or micromamba to have it fetched.`;
+    await fetchFromConda("node", ["nodejs>=24.16,<25"], ifMissing);
   }
   prependToPath(bin);
 }

@@ -1,8 +1,11 @@
 // Every npm script: `node scripts/task.mjs <task> [arguments]`. Each does its own set-up.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "./build.mjs";
+import { writeBindingTypes } from "./binding-types.mjs";
+import { build, compileTypeScript } from "./build.mjs";
+import { check } from "./check.mjs";
 import { cargo, prependToPath, run, TaskError } from "./command.mjs";
+import { packRelease } from "./release.mjs";
 import { INSTALLING, setUp } from "./setup.mjs";
 
 const program = (file) => async (args) => {
@@ -12,6 +15,9 @@ const program = (file) => async (args) => {
 
 const TASKS = {
   build,
+  compile: compileTypeScript,
+  bindings: writeBindingTypes,
+  check,
   start: program("scripts/demo.mjs"),
   bench: program("bench/main.mjs"),
   soak: program("__test__/soak/main.mjs"),
@@ -21,6 +27,11 @@ const TASKS = {
     await build();
     if (args.length === 0) await cargo(["test"]);
     await run("vitest", ["run", ...args]);
+  },
+
+  async "pack-release"() {
+    await compileTypeScript();
+    for (const { tarball } of await packRelease(resolve("release"))) console.log(tarball);
   },
 
   async lint() {
