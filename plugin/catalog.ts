@@ -29,8 +29,19 @@ export class ModelCatalog {
     this.#pool = pool;
   }
 
-  /** Only models that the config routes to us: the host runs a listed model on its lister. */
+  /** Never throws, because the host would fail every turn of the agent, on any model. */
   async load(scope: Scope): Promise<Row[]> {
+    try {
+      return await this.#routedRows(scope);
+    } catch (error) {
+      const { embeddedAgentLog } = await import("openclaw/plugin-sdk/agent-harness-runtime");
+      embeddedAgentLog.warn(`The Copilot models could not be listed: ${String(error)}`);
+      return [];
+    }
+  }
+
+  /** Only models that the config routes to us: the host runs a listed model on its lister. */
+  async #routedRows(scope: Scope): Promise<Row[]> {
     const { routes } = await inspectConfig(JSON.stringify(scope.config));
     const routedIds = routes
       .filter(({ mode }) => mode === "github-copilot")

@@ -108,12 +108,15 @@ declare module "openclaw/plugin-sdk/session-transcript-runtime" {
 }
 
 declare module "openclaw/plugin-sdk/agent-sessions" {
+  type Manager = NonNullable<import("./types.js").Attempt["sessionManager"]>;
+
   export const SessionManager: {
+    inMemory(): Manager;
     /** Unlike the plain readers, this stops at a reset and includes summaries. */
     openModelContextAsync(
       target: import("openclaw/plugin-sdk/session-transcript-runtime").TranscriptTarget,
       options: { limits: { maxBytes: number; maxEvents: number } },
-    ): Promise<NonNullable<import("./types.js").Attempt["sessionManager"]>>;
+    ): Promise<Manager>;
   };
 }
 

@@ -9,6 +9,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Chat } from "./chat.mjs";
 import { GatewayClient } from "./gateway-client.mjs";
 import { freePort } from "./loopback.mjs";
@@ -89,10 +90,15 @@ class Gateway {
 
   /** Like `openclaw.configure`, but waits until the running gateway has applied the change. */
   async configure(...patches) {
+    const before = await this.client.request("config.get");
+    const config = await this.#openclaw.readConfig();
     await this.#openclaw.configure(...patches);
+    if (isDeepStrictEqual(config, await this.#openclaw.readConfig())) return;
     await until(async () => {
-      const { configRevisionHash, appliedConfigHash } = await this.client.request("config.get");
-      return configRevisionHash === appliedConfigHash;
+      // The gateway answers from its cache until it has noticed the new file.
+      const { hash, configRevisionHash, appliedConfigHash } =
+        await this.client.request("config.get");
+      return hash !== before.hash && configRevisionHash === appliedConfigHash;
     }, PATIENCE);
   }
 

@@ -16,28 +16,40 @@ import { startGateway } from "./gateway.mjs";
 import { GITHUB_MODEL, startGitHub } from "./github.mjs";
 import { startModel } from "./model.mjs";
 import { createOpenClaw } from "./openclaw.mjs";
+import { WITNESS_CONFIG, WITNESS_ENV, witnessOn } from "./witness.mjs";
 
 /** The models on offer. All but `builtIn` are routed to `copilot`; `byok` is the default. */
 export const MODELS = {
   byok: "scripted/m1",
   otherByok: "scripted/m2",
+  withVisionAndReasoning: "able/m1",
   withoutPrivateOptIn: "guarded/m1",
   auto: "github-copilot/auto",
   named: `github-copilot/${GITHUB_MODEL}`,
   builtIn: "plain/m1",
 };
 
+const ABLE_MODEL = {
+  id: "m1",
+  name: "m1",
+  contextWindow: 128_000,
+  reasoning: true,
+  input: ["text", "image"],
+  cost: { input: 1, output: 2, cacheRead: 0.1, cacheWrite: 0 },
+};
+
 let shared;
 
-/** Its `openclaw`, `gateway`, `model` and `github` are there once a test runs. */
+/** Its `openclaw`, `gateway`, `model`, `github` and `witness` are there once a test runs. */
 export function useHost() {
   const host = {};
   beforeEach(async ({ onTestFailed }) => {
     Object.assign(host, await (shared ??= startHost()));
-    const { gateway, github, model } = host;
+    const { gateway, github, model, witness } = host;
     if (!gateway.running) await gateway.start();
     model.reset();
     github.reset();
+    await witness.call("forget");
     const logStart = gateway.output.length;
     onTestFailed(() => console.error(gateway.output.slice(logStart)));
   });
@@ -47,15 +59,18 @@ export function useHost() {
 async function startHost() {
   const model = await startModel();
   const github = await startGitHub(model);
-  const openclaw = await createOpenClaw({ env: github.env });
+  const openclaw = await createOpenClaw({ env: { ...github.env, ...WITNESS_ENV } });
   await openclaw.installCopilot();
   await openclaw.configure(
+    WITNESS_CONFIG,
     provider("scripted", model),
+    provider("able", model, { models: [ABLE_MODEL] }),
     provider("guarded", model, { request: {} }),
     provider("plain", model),
     ...Object.values(MODELS).map((ref) => route(ref)),
     route(MODELS.builtIn, "openclaw"),
     defaultModel(MODELS.byok),
   );
-  return { model, github, openclaw, gateway: await startGateway(openclaw) };
+  const gateway = await startGateway(openclaw);
+  return { model, github, openclaw, gateway, witness: witnessOn(gateway) };
 }

@@ -63,7 +63,12 @@ export async function startSubscription(variables, { logins, ...poolOptions } = 
     // Offline mode switches logins off. A proxy that refuses all keeps the runtime on loopback in its place.
     const wall = await startConnectProxy({ status: 403 });
     onTestFinished(wall.close);
-    Object.assign(env, { COPILOT_OFFLINE: undefined, HTTP_PROXY: wall.url, HTTPS_PROXY: wall.url, NO_PROXY: "127.0.0.1" });
+    Object.assign(env, {
+      COPILOT_OFFLINE: undefined,
+      HTTP_PROXY: wall.url,
+      HTTPS_PROXY: wall.url,
+      NO_PROXY: "127.0.0.1",
+    });
   }
   library.request = { copilotHome: library.home, sessionId: "chat", model: "auto" };
   const allowPlainLogin = () =>

@@ -61,7 +61,7 @@ export class TurnEvents {
   #isMuted(): boolean {
     const { outcomes } = this.#parts;
     const { silentExpected = false } = this.#run.attempt;
-    return silentExpected || outcomes.askedForApproval || outcomes.deliveries.answeredSource;
+    return silentExpected || outcomes.askedForApproval || outcomes.deliveries.replacesText;
   }
 
   async #onMessage(message: Message): Promise<void> {

@@ -1,6 +1,7 @@
 // What the parts of one attempt share.
 import {
   emitAgentEvent,
+  isActiveHarnessContextEngine,
   isSubagentSessionKey,
   resolveAgentDir,
   resolveSessionAgentIds,
@@ -43,7 +44,11 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
     agentId: params.agentId,
   }).sessionAgentId;
   const agentDir = params.agentDir ?? resolveAgentDir(config, agentId);
-  const attempt: Attempt = { ...params, agentId, agentDir, model: modelOf(params) };
+  // The host's default engine changes nothing, and would cost a copy of the history.
+  const contextEngine = isActiveHarnessContextEngine(params.contextEngine)
+    ? params.contextEngine
+    : undefined;
+  const attempt: Attempt = { ...params, agentId, agentDir, contextEngine, model: modelOf(params) };
   const policySessionKey = attempt.sandboxSessionKey ?? sessionKey ?? sessionId;
   const controller = new AbortController();
   const cleanups: (() => unknown)[] = [];

@@ -25,7 +25,8 @@ export async function assembleContext(
     const assembled = await assembleHarnessContextEngine({
       ...session,
       agentId,
-      messages: history,
+      // An engine may edit in place, which the comparison below would then miss.
+      messages: structuredClone(history),
       prompt: attempt.prompt,
       tokenBudget: attempt.contextTokenBudget,
       availableTools: new Set(toolNames),

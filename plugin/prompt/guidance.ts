@@ -13,6 +13,9 @@ export const CONDUCT = `## Conduct
 export const TURN_CONTEXT = `## Context of a message
 OpenClaw may put facts ahead of the user's words, such as the date, the sender and the chat. Use them without repeating them. Newer facts replace older ones.`;
 
+export const DOCUMENTATION = `## About OpenClaw
+For how OpenClaw works or is configured, consult https://docs.openclaw.ai, and make up no commands. The owner updates it with /update.`;
+
 export const SILENCE = `## Staying silent
 If no reply is called for, answer with NO_REPLY and nothing else.`;
 
@@ -35,6 +38,7 @@ const ADVICE_BY_TOOL: Record<string, string> = {
   sessions_list: "`sessions_list`: look there before you say that you cannot see another chat.",
   automations:
     "`automations`: use it for reminders and recurring jobs, after checking for a duplicate.",
+  openclaw: "`openclaw`: ask it to change OpenClaw's config, channels, plugins, agents or models.",
   gateway: "`gateway`: update OpenClaw with it only when the owner asks.",
   image_generate:
     "`image_generate`: while a request is running, ask for its status, not for another.",

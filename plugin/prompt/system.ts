@@ -83,6 +83,7 @@ function mainAgentSections({ attempt, agentId, workspace }: Run, callable: Set<s
       dashboardToolName: ifCallable("dashboard"),
       portalToolName: ifCallable("portal"),
     }),
+    guidance.DOCUMENTATION,
     repliesByText && guidance.REPLY_MARKUP,
     repliesByText && attempt.silentReplyPromptMode !== "none" && guidance.SILENCE,
   ];

@@ -18,9 +18,6 @@ const TEXT_FIELDS = ["content", "message", "text", "body"];
 const MEDIA_FIELDS = ["media", "mediaUrl", "mediaUrls", "path", "filePath", "fileUrl"];
 
 export class Deliveries {
-  /** The chat that asked has had its answer by tool, so the model's text is not for it. */
-  answeredSource = false;
-
   readonly #attempt: Attempt;
   readonly #sent = {
     didSendViaMessagingTool: false,
@@ -33,8 +30,15 @@ export class Deliveries {
   };
   readonly #source: Pick<AttemptResult, "sourceReplyDelivered" | "sourceReplyDeliveryState"> = {};
 
+  #answeredSource = false;
+
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
+  }
+
+  /** The chat takes replies only by tool and has had one, so the model's text is not for it. */
+  get replacesText(): boolean {
+    return this.#answeredSource && this.#attempt.sourceReplyDeliveryMode === "message_tool_only";
   }
 
   /** Returns whether this call delivered the turn's final reply, which ends the turn. */
@@ -67,7 +71,7 @@ export class Deliveries {
     });
     const reachedSource = answersSource || fact?.sourceReplyDelivered;
     const finality = reachedSource ? { sourceReplyFinal: args.final !== false } : {};
-    this.answeredSource ||= answersSource;
+    this.#answeredSource ||= answersSource;
     this.#source.sourceReplyDelivered ||= fact?.sourceReplyDelivered;
     if (finality.sourceReplyFinal) this.#source.sourceReplyDeliveryState = "delivered";
 
@@ -81,11 +85,11 @@ export class Deliveries {
     if (text) sent.messagingToolSentTexts.push(text);
     if (send) sent.messagingToolSentTargets.push({ ...send, text, mediaUrls, ...finality });
     if (payload) sent.messagingToolSourceReplyPayloads.push({ ...payload, ...finality });
-    return answersSource && finality.sourceReplyFinal === true;
+    return this.replacesText && answersSource && finality.sourceReplyFinal === true;
   }
 
   toResult() {
-    const didDeliverSourceReplyViaMessageTool = this.answeredSource;
+    const didDeliverSourceReplyViaMessageTool = this.#answeredSource;
     return { ...this.#sent, ...this.#source, didDeliverSourceReplyViaMessageTool };
   }
 

@@ -19,6 +19,7 @@ import type { KeyedMessage } from "./history.js";
 import { prepareMessages, storeMessages } from "./mirror.js";
 import type { MirrorContext } from "./mirror.js";
 import { Position } from "./position.js";
+import { readRecentHistory } from "./recent-history.js";
 import { toHostMessage } from "./to-host.js";
 import type { UserTurn } from "./user-turn.js";
 
@@ -69,7 +70,7 @@ export class Conversation {
   get session(): Pick<SessionRequest, "incognito" | "sessionId" | "transcript"> {
     const position = this.#replacedHistory ? undefined : this.#position;
     return {
-      sessionId: position && this.#chat.sessionId,
+      sessionId: this.#position && this.#chat.sessionId,
       incognito: isIncognitoSessionKey(this.#chat.sessionKey),
       transcript: {
         append: (messages) => this.#append(messages),
@@ -98,10 +99,10 @@ export class Conversation {
     return id;
   }
 
-  /** All that came before this turn. It costs a full read, so call it only for one who asks. */
+  /** All that came before this turn, for other plugins to look at. */
   async earlierMessages(): Promise<HostMessage[]> {
     const tokens = this.#chat.contextTokenBudget ?? DEFAULT_TOKEN_BUDGET;
-    const history = await this.#read(tokens * BYTES_PER_TOKEN);
+    const history = await this.#read(tokens * BYTES_PER_TOKEN, readRecentHistory);
     return history.filter(({ key }) => !this.#userTurns.has(key)).map(({ message }) => message);
   }
 
@@ -133,10 +134,10 @@ export class Conversation {
     return { assistantTranscriptOwned: true, ...written };
   }
 
-  async #read(maxBytes: number): Promise<KeyedMessage[]> {
+  async #read(maxBytes: number, readStored = readStoredHistory): Promise<KeyedMessage[]> {
     const { sessionManager } = this.#chat;
     if (sessionManager) return historyOf(sessionManager);
-    return this.#target ? readStoredHistory(this.#target, maxBytes) : [];
+    return this.#target ? readStored(this.#target, maxBytes) : [];
   }
 
   async #append(messages: Message[]): Promise<void> {

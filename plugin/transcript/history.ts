@@ -1,4 +1,5 @@
 // The conversation as a model should see it: since the last reset, with summaries.
+import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
 import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
 import type { Attempt, HostMessage } from "../types.js";
 import { contentKeyOf, isDisplayOnly, keyOf } from "./from-host.js";
@@ -14,7 +15,6 @@ export async function readStoredHistory(
   target: TranscriptTarget,
   maxBytes: number,
 ): Promise<KeyedMessage[]> {
-  const { SessionManager } = await import("openclaw/plugin-sdk/agent-sessions");
   const limits = { maxBytes, maxEvents: MAX_EVENTS };
   return historyOf(await SessionManager.openModelContextAsync(target, { limits }));
 }

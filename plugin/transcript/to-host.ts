@@ -1,4 +1,5 @@
 // The library's messages, as OpenClaw stores them.
+import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
 import { calculateCost } from "openclaw/plugin-sdk/llm";
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { AssistantMessage, Message, TurnResult, Usage } from "../../lib/index.cjs";
@@ -36,7 +37,7 @@ export function toHostAssistant(message: AssistantMessage, model: AnyModel): Hos
   for (const { id, name, arguments: args } of toolCalls) {
     content.push({ type: "toolCall", id, name, arguments: asRecord(args) });
   }
-  return {
+  const converted: HostAssistantMessage = {
     role: "assistant",
     content,
     api: model.api ?? "openai-responses",
@@ -47,6 +48,9 @@ export function toHostAssistant(message: AssistantMessage, model: AnyModel): Hos
     stopReason: message.stopReason ?? (toolCalls.length > 0 ? "toolUse" : "stop"),
     timestamp: Date.now(),
   };
+  // Appending is the host's one public way to turn reply and speech tags into delivery facts.
+  if (text.includes("[[")) SessionManager.inMemory().appendMessage(converted);
+  return converted;
 }
 
 /** A turn in which the model said nothing ends with an empty answer. */

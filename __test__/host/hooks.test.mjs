@@ -1,0 +1,82 @@
+// What other plugins see of a turn, and may change.
+import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { useHost } from "../rig/host.mjs";
+import { callTool, converse, runEmbedded, sessionOrigins, transcriptOf } from "./support.mjs";
+
+const host = useHost();
+
+const watchTurns = (on) => ({ plugins: { entries: { witness: { config: { watchTurns: on } } } } });
+
+test("a message that before_message_write suppresses is delivered, not stored, and not retried", async () => {
+  const chat = await host.gateway.openChat();
+  await converse(host, chat, "Tell me", ["This is off the record."]);
+  await converse(host, chat, "Thanks");
+
+  expect(await transcriptOf(chat)).toEqual(["user: Tell me", "user: Thanks", "assistant: Noted."]);
+  expect(await sessionOrigins(host, 1)).toEqual(["attached"]);
+});
+
+describe("with hooks on the whole turn", () => {
+  let configured;
+  beforeEach(() => (configured ??= host.gateway.configure(watchTurns(true))));
+  afterAll(() => configured && host.gateway.configure(watchTurns(null)));
+
+  test("each fires once, with the history, and the prompt hook's text reaches only the model", async () => {
+    const chat = await host.gateway.openChat();
+    await converse(host, chat, "First", ["One."]);
+    await host.witness.sees("agent_end");
+    await host.witness.call("forget");
+    const request = await converse(host, chat, "Second", ["Two."]);
+    await host.witness.sees("agent_end");
+
+    expect(request.lastUserMessage).toMatch(/The witness adds this to the message\..*Second/s);
+    expect(request.systemPrompt).toContain("The witness adds this to the system prompt.");
+    expect(await transcriptOf(chat)).toContain("user: Second");
+    const history = [{ role: "user" }, { role: "assistant" }];
+    const expected = {
+      before_prompt_build: { currentUserMessage: "Second", messages: history },
+      before_agent_run: { messages: history },
+      llm_input: { systemPrompt: request.systemPrompt, historyMessages: history, model: "m1" },
+      before_agent_finalize: { lastAssistantMessage: "Two." },
+      llm_output: { assistantTexts: ["Two."], usage: { input: 100, output: 10 } },
+      agent_end: { success: true, messages: [...history, ...history] },
+    };
+    for (const [hook, event] of Object.entries(expected)) {
+      expect(await host.witness.saw(hook), hook).toMatchObject([{ event }]);
+    }
+  });
+
+  test("before_prompt_build narrows the tools, hidden ones included", async () => {
+    const chat = await host.gateway.openChat();
+    const request = await converse(host, chat, "You may only read", [callTool("stamp"), "Done."]);
+
+    expect(request.toolNames).toEqual(["read"]);
+    expect(await host.witness.saw("stamp")).toEqual([]);
+  });
+
+  test("before_agent_run keeps a message from the model", async () => {
+    const { payloads } = await runEmbedded(host, { prompt: "Here is contraband" });
+
+    expect(payloads).toMatchObject([{ text: "The witness refuses this." }]);
+    expect(host.model.requests).toEqual([]);
+  });
+
+  test("before_agent_finalize sends a draft back, and the user sees only the revision", async () => {
+    host.model.enqueue("A rough draft.", "A polished answer.");
+    const chat = await host.gateway.openChat();
+    const { text, deltas } = await chat.send("Write it");
+
+    expect(text).toBe("A polished answer.");
+    expect(deltas.join("")).not.toContain("draft");
+    expect(host.model.requests).toMatchObject([{ runtime: "copilot" }, { runtime: "copilot" }]);
+    expect(host.model.requests[1].lastUserMessage).toContain("Polish it.");
+    expect(await transcriptOf(chat)).toEqual(["user: Write it", "assistant: A polished answer."]);
+  });
+
+  test("before_agent_finalize gets no second pass once a tool has had an effect", async () => {
+    const chat = await host.gateway.openChat();
+    await converse(host, chat, "Go", [callTool("stamp"), "A rough draft."]);
+
+    expect((await transcriptOf(chat)).at(-1)).toBe("assistant: A rough draft.");
+  });
+});
