@@ -1,6 +1,7 @@
 // OpenClaw loads this several times in each process, so loading must open and start nothing.
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 import type { PoolOptions } from "../lib/index.cjs";
+import { registerCommands } from "./commands/register.js";
 import { createCopilotAgentHarness } from "./harness.js";
 import { LazyPool } from "./pool.js";
 import type { HostConfig } from "./types.js";
@@ -27,6 +28,7 @@ export default {
     });
     // The harness's own `dispose` never reaches the load that runs the turns.
     api.lifecycle.onDispose?.(() => pool.dispose());
+    registerCommands(api, pool);
     api.registerAgentHarness(
       createCopilotAgentHarness({ pool, config: () => api.runtime.config.current() as HostConfig }),
     );

@@ -16,6 +16,20 @@ export const GITHUB_LOGIN = "octocat";
 /** The one model on offer, and so the one that `auto` picks. */
 export const GITHUB_MODEL = "gpt-5-mini";
 
+const ACCOUNT = {
+  login: GITHUB_LOGIN,
+  
+  quota_snapshots: {
+    chat: { entitlement: 0, remaining: 0, percent_remaining: 100, unlimited: true },
+    premium_interactions: {
+      entitlement: 300,
+      remaining: 225,
+      percent_remaining: 75,
+      unlimited: false,
+    },
+  },
+};
+
 const MODEL_ENTRY = {
   id: GITHUB_MODEL,
   name: "GPT-5 mini",
@@ -64,7 +78,7 @@ export async function startGitHub(model) {
   const origin = `http://127.0.0.1:${port}`;
 
   const routes = {
-    "GET /copilot_internal/user": () => ({ login: GITHUB_LOGIN, endpoints: { api: origin } }),
+    "GET /copilot_internal/user": () => ({ ...ACCOUNT, endpoints: { api: origin } }),
     "GET /meta": () => ({
       models: { data: [MODEL_ENTRY] },
       auto: { default_tier: AUTO_TIER.id, tiers: [AUTO_TIER] },

@@ -1,0 +1,56 @@
+// The agent that a command is about, and the models that the config sends to `copilot` for it.
+import {
+  listAgentIds,
+  resolveAgentDir,
+  tryResolveDefaultAgentId,
+} from "openclaw/plugin-sdk/agent-scope-runtime";
+import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
+import { inspectConfig } from "../../lib/index.cjs";
+import type { ConfigProblem, ConfigRoute } from "../../lib/index.cjs";
+import type { HostConfig } from "../types.js";
+
+export interface Host {
+  config: HostConfig;
+  /** OpenClaw's own answers on default models, allowlists and runtimes. */
+  rules: OpenClawPluginApi["runtime"]["modelConfig"];
+}
+
+export interface Agent extends Host {
+  agentId: string;
+  agentDir: string;
+}
+
+export interface ModelRef {
+  provider: string;
+  id: string;
+}
+
+export function selectAgent({ config, rules }: Host, requestedId: string | undefined): Agent {
+  const known = listAgentIds(config);
+  const agentId = requestedId?.trim().toLowerCase() ?? tryResolveDefaultAgentId(config);
+  if (agentId === undefined || !known.includes(agentId)) {
+    const cause =
+      agentId === undefined ? "No agent is the default" : `There is no agent "${agentId}"`;
+    throw new Error(`${cause}. Pass --agent with one of: ${known.join(", ")}.`);
+  }
+  return { config, rules, agentId, agentDir: resolveAgentDir(config, agentId) };
+}
+
+/** The agent's routes, and the problems of the whole config. */
+export async function inspectAgent({
+  config,
+  agentId,
+}: Agent): Promise<{ routes: ConfigRoute[]; problems: ConfigProblem[] }> {
+  const { routes, problems } = await inspectConfig(JSON.stringify(config));
+  return { routes: routes.filter((route) => (route.agentId ?? agentId) === agentId), problems };
+}
+
+export function parseRef(ref: string): ModelRef {
+  const [provider, ...id] = ref.split("/");
+  return { provider, id: id.join("/") };
+}
+
+export function isRouted({ config, rules, agentId }: Agent, { provider, id }: ModelRef): boolean {
+  const { policy } = rules.resolveModelRuntimePolicy({ config, agentId, provider, modelId: id });
+  return policy?.id === "copilot";
+}

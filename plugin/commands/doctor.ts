@@ -1,0 +1,125 @@
+// `doctor`: each thing that a turn needs, tried in the order in which a turn needs it.
+import { resolveCopilotAuth } from "../../lib/index.cjs";
+import type { ConfigProblem, ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
+import type { LazyPool } from "../pool.js";
+import { inspectAgent, parseRef } from "./agent.js";
+import type { Agent } from "./agent.js";
+import { checkEndpoint } from "./endpoint-check.js";
+import { probe } from "./probe.js";
+import { failed, problemFinding } from "./report.js";
+import type { Finding, Report } from "./report.js";
+import { checkSubscription } from "./subscription-check.js";
+
+export interface DoctorOptions {
+  /** Also makes one model call. */
+  probe?: boolean;
+}
+
+/** A BYOK runtime starts offline and with no credential, so only its own faults show. No call is made. */
+const PLACEHOLDER_MODEL = { provider: "doctor", id: "none", baseUrl: "https://example.com/v1" };
+
+export async function doctor(
+  agent: Agent,
+  pool: LazyPool,
+  options: DoctorOptions = {},
+): Promise<Report> {
+  const checks = await pool
+    .borrow((client) => runChecks(agent, client, options))
+    // Each check reports its own faults, so this is the addon failing to load or to give a pool.
+    .catch((error: unknown) => [failed("addon", error)]);
+  const failures = checks.filter(({ status }) => status === "fail").length;
+  const verdict = failures === 1 ? "1 check failed." : `${failures || "No"} checks failed.`;
+  return {
+    ok: failures === 0,
+    data: { agentId: agent.agentId, checks },
+    blocks: [
+      { heading: `Copilot doctor for agent ${agent.agentId}` },
+      { findings: checks },
+      { text: verdict },
+    ],
+  };
+}
+
+async function runChecks(
+  agent: Agent,
+  pool: CopilotClientPool,
+  options: DoctorOptions,
+): Promise<Finding[]> {
+  const { routes, problems } = await inspectAgent(agent);
+  const runtime = await checkRuntime(agent, pool);
+  const started = runtime.every(({ status }) => status === "ok");
+  const checks: Finding[] = [
+    { name: "addon", status: "ok", message: `Loaded for ${process.platform}-${process.arch}.` },
+    ...checkConfig(routes, problems),
+    ...runtime,
+  ];
+
+  const subscribed = routes
+    .filter(({ mode }) => mode === "github-copilot")
+    .map(({ model }) => model);
+  if (subscribed.length > 0) {
+    if (started) checks.push(...(await checkSubscription(agent, pool, subscribed)));
+    else checks.push(needsRuntime("credential"));
+  }
+  for (const { model, path } of routes.filter(({ mode }) => mode === "byok")) {
+    if (problems.some((problem) => problem.path === path)) continue;
+    const check = await checkEndpoint(agent, parseRef(model));
+    // A provider's models mostly share one endpoint, and the config check may have named its fault.
+    const isNews = !checks.some(({ message }) => check.message.startsWith(message));
+    if (isNews) checks.push(check);
+  }
+  checks.push(...checkMcpServers(agent));
+  if (options.probe) {
+    checks.push(started ? await probe(agent, pool, routes) : needsRuntime("probe"));
+  }
+  return checks;
+}
+
+function needsRuntime(name: string): Finding {
+  return { name, status: "skip", message: "Needs a runtime that starts." };
+}
+
+function checkConfig(routes: ConfigRoute[], problems: ConfigProblem[]): Finding[] {
+  const name = "config";
+  if (problems.length > 0) return problems.map(problemFinding);
+  if (routes.length === 0) {
+    const message = "No model of this agent is routed to copilot.";
+    return [{ name, status: "fail", message, fix: "Run `openclaw copilot setup`." }];
+  }
+  const models = new Set(routes.map(({ model }) => model));
+  return [{ name, status: "ok", message: `Routed to copilot: ${[...models].join(", ")}.` }];
+}
+
+async function checkRuntime(
+  { agentId, agentDir }: Agent,
+  pool: CopilotClientPool,
+): Promise<Finding[]> {
+  try {
+    const location = { agentId, agentDir };
+    const info = await pool.startRuntime({ ...location, model: PLACEHOLDER_MODEL });
+    const { copilotHome } = await resolveCopilotAuth(location);
+    const started = `Version ${info.version} (protocol ${info.protocolVersion}) starts from ${info.path}`;
+    return [
+      { name: "home", status: "ok", message: `${copilotHome} is writable.` },
+      { name: "runtime", status: "ok", message: started },
+    ];
+  } catch (error) {
+    const fault = failed("runtime", error);
+    if (fault.code !== "COPILOT_STORAGE_FAILED") return [fault];
+    return [
+      { ...fault, name: "home" },
+      { name: "runtime", status: "skip", message: "Needs a writable home." },
+    ];
+  }
+}
+
+function checkMcpServers({ config }: Agent): Finding[] {
+  return Object.entries(config.mcp?.servers ?? {})
+    .filter(([, server]) => server.enabled !== false)
+    .map(([server]) => ({
+      name: "mcp",
+      status: "warn",
+      message: `The MCP server "${server}" has no tools on the copilot runtime, unless a plugin connects it per sender.`,
+      fix: "Use a model on OpenClaw's built-in runtime where you need it.",
+    }));
+}

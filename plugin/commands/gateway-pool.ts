@@ -1,0 +1,30 @@
+// How the CLI, a process of its own, asks a running gateway about its pool.
+import {
+  callGatewayFromCli,
+  isGatewayClientRequestError,
+  isGatewayTransportError,
+} from "openclaw/plugin-sdk/gateway-runtime";
+import type { PoolStats } from "../../lib/index.cjs";
+import { POOL_STATS_METHOD, POOL_STATS_SCOPE } from "./pool-stats.js";
+
+export async function askGatewayForPool(): Promise<PoolStats | null> {
+  try {
+    const options = { progress: false, scopes: [POOL_STATS_SCOPE] };
+    const stats: unknown = await callGatewayFromCli(POOL_STATS_METHOD, {}, {}, options);
+    return stats as PoolStats;
+  } catch (cause) {
+    if (isOutOfReach(cause)) return null;
+    if (isGatewayClientRequestError(cause) && cause.message.includes("unknown method")) {
+      const message =
+        "The gateway has not loaded this plugin. Route a model with `openclaw copilot setup`, then run `openclaw gateway restart`.";
+      throw new Error(message, { cause });
+    }
+    throw cause;
+  }
+}
+
+/** Nothing listens, or no gateway was ever set up. One that answers and refuses is a fault. */
+function isOutOfReach(error: unknown): boolean {
+  if (isGatewayTransportError(error)) return error.kind === "closed" && error.code === undefined;
+  return error instanceof Error && error.name === "GatewayCredentialsRequiredError";
+}

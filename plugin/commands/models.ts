@@ -1,0 +1,32 @@
+// `models`: what the agent's GitHub account can use.
+import type { CopilotClientPool } from "../../lib/index.cjs";
+import { resolveCredentials, SUBSCRIPTION } from "../credentials.js";
+import { isRouted } from "./agent.js";
+import type { Agent } from "./agent.js";
+import type { Report } from "./report.js";
+import { readModels } from "./subscription.js";
+
+export async function models(agent: Agent, pool: CopilotClientPool): Promise<Report> {
+  const offered = (await readModels(pool, await resolveCredentials(agent))).map((model) => ({
+    ref: `${SUBSCRIPTION}/${model.id}`,
+    ...model,
+    routed: isRouted(agent, { provider: SUBSCRIPTION, id: model.id }),
+  }));
+  const rows = offered.map(({ ref, id, contextWindow, vision, reasoningEfforts, routed }) => [
+    ref,
+    contextWindow ? `${Math.round(contextWindow / 1000)}k` : "-",
+    // What `auto` takes depends on the model that it picks.
+    id === "auto" ? "-" : vision ? "text+image" : "text",
+    reasoningEfforts.join(",") || "-",
+    routed ? "yes" : "no",
+  ]);
+  return {
+    ok: true,
+    data: { agentId: agent.agentId, models: offered },
+    blocks: [
+      { heading: `Copilot models for agent ${agent.agentId}` },
+      { table: [["Model", "Context", "Input", "Reasoning", "Routed"], ...rows] },
+      { text: "To route one to the Copilot runtime: `openclaw copilot setup <model>`" },
+    ],
+  };
+}

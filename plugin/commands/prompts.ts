@@ -1,0 +1,31 @@
+// What the CLI asks of its user. Prompts go to standard error, which keeps `--json` output whole.
+import { text as readToEnd } from "node:stream/consumers";
+import { WizardCancelledError } from "openclaw/plugin-sdk/setup";
+import type { WizardPrompter } from "openclaw/plugin-sdk/setup";
+import { createClackPrompter } from "openclaw/plugin-sdk/setup-runtime";
+
+export async function readToken(): Promise<string> {
+  const token = process.stdin.isTTY
+    ? await ask((prompter) => prompter.text({ message: "GitHub token", sensitive: true }))
+    : await readToEnd(process.stdin);
+  if (token?.trim()) return token;
+  throw new Error("No token was given. Try `gh auth token | openclaw copilot login`.");
+}
+
+/** With no one to ask, the answer is no. */
+export async function confirm(message: string): Promise<boolean> {
+  if (!process.stdin.isTTY) return false;
+  return (await ask((prompter) => prompter.confirm({ message }))) ?? false;
+}
+
+/** Ctrl-C gives no answer. */
+async function ask<Answer>(
+  question: (prompter: WizardPrompter) => Promise<Answer>,
+): Promise<Answer | undefined> {
+  try {
+    return await question(createClackPrompter(process.stderr));
+  } catch (error) {
+    if (error instanceof WizardCancelledError) return undefined;
+    throw error;
+  }
+}

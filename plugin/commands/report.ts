@@ -1,0 +1,44 @@
+// What a command found, apart from where it is shown.
+import { formatErrorMessage } from "openclaw/plugin-sdk/error-runtime";
+import { CopilotError } from "../../lib/index.cjs";
+import type { ConfigProblem } from "../../lib/index.cjs";
+
+export interface Report {
+  ok: boolean;
+  /** What `--json` prints beside `ok`. */
+  data: object;
+  blocks: Block[];
+}
+
+export type Block =
+  | { heading: string }
+  | { text: string }
+  | { table: string[][] }
+  | { findings: Finding[] };
+
+export interface Finding {
+  name: string;
+  status: "ok" | "warn" | "fail" | "skip";
+  message: string;
+  code?: string;
+  /** The setting at fault. */
+  path?: string;
+  /** Absent where the message holds it, as the library's errors do. */
+  fix?: string;
+}
+
+export type Fault = Pick<Finding, "code" | "message">;
+
+export function describeFault(error: unknown): Fault {
+  if (error instanceof CopilotError) return { code: error.code, message: error.message };
+  // Unlike the library's errors, others may quote a secret, which the host masks.
+  return { message: formatErrorMessage(error instanceof Error ? error.message : error) };
+}
+
+export function problemFinding({ code, path, message, fix }: ConfigProblem): Finding {
+  return { name: "config", status: "fail", code, path, message, fix };
+}
+
+export function failed(name: string, error: unknown): Finding {
+  return { name, status: "fail", ...describeFault(error) };
+}
