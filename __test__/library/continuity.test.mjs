@@ -72,6 +72,22 @@ test.each([
   expect(library.sessionFolders()).toHaveLength(1);
 });
 
+test.each([
+  ["its first line", (text) => text.slice(0, 100)],
+  ["a later line", (text) => text.slice(0, text.indexOf("4711"))],
+])(
+  "a log that is cut in %s while its session is attached costs no turn and no history",
+  async (_, cut) => {
+    const library = await afterFirstTurn();
+    await rewrite(join(library.sessionFolders()[0], "events.jsonl"), (text) => `${cut(text)}\0\0`);
+    expect((await library.turn("Second")).text).toBe("Noted.");
+    await library.restart();
+    await library.turn("Third");
+    const { text } = library.model.requests.at(-1);
+    expect(["4711", "Second", "Third"].map((part) => occurrences(text, part))).toEqual([1, 1, 1]);
+  },
+);
+
 test("files in the first stored format still open", async () => {
   const library = await startLibrary();
   const folder = join(library.home, "bindings", "44f16e6b6374a5c0e81effa36bdc9c55");

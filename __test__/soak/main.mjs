@@ -32,6 +32,8 @@ const [turns, sessions, seed] = [values.turns ?? 2000, values.sessions ?? 50, va
 );
 
 setFlagsFromString("--expose-gc");
+// V8 doubles its young generation when it likes, by tens of megabytes that are no leak.
+setFlagsFromString("--semi-space-growth-factor=1");
 const collectGarbage = runInNewContext("gc");
 isolateEnv();
 const home = await scratchDir("soak");
@@ -42,6 +44,8 @@ model.respondWith((request) => ledger.answer(request));
 const pool = await createCopilotClientPool({
   env: { ...process.env, ...github.env, GH_TOKEN: GITHUB_TOKEN },
   unresponsiveTimeoutMs: 4000,
+  // Few enough that pausing chats are detached, and must resume.
+  maxSessions: Math.ceil(sessions / 10),
   logLevel: "trace",
   onLog: (_, message) => ledger.checkForSecrets(message),
 });
@@ -55,19 +59,27 @@ async function converse(chat) {
   const access =
     chat % 5 === 4 ? { model: "auto" } : { model: byokModel(model), resolvedApiKey: BYOK_KEY };
   for (let number = 0; number * sessions + chat < turns; number++) {
-    const turn = ledger.open(chat, scriptTurn(seed, chat, number));
+    const script = scriptTurn(seed, chat, number);
+    await sleep(script.pauseMs);
+    const turn = ledger.open(chat, script);
     const running = pool.runTurn({
       copilotHome: home,
       sessionId: `chat ${chat}`,
       ...access,
       ...turn.request,
     });
-    const hang = sleep(HANG_MS, { code: "HANG" }, { ref: false });
-    const outcome = await Promise.race([running.catch((error) => error), hang]);
+    const outcome = await outcomeOf(running);
     turn.close(outcome);
     count(outcomes, outcome.code ?? outcome.session);
     await afterTurn(++ended);
   }
+}
+
+function outcomeOf(turn) {
+  return new Promise((resolve) => {
+    const hang = setTimeout(resolve, HANG_MS, { code: "HANG" });
+    turn.then(resolve, resolve).finally(() => clearTimeout(hang));
+  });
 }
 
 async function afterTurn(total) {

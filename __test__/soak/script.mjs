@@ -14,6 +14,7 @@ export function scriptTurn(seed, chat, number) {
     name: `${chat}.${number}`,
     chunks,
     tools: random() < 0.4 ? Math.ceil(random() * 3) : 0,
+    pauseMs: random() < 0.3 ? random() * 2000 : 0,
     cutsStream: random() < 0.04,
     abortAfterMs: random() < 0.05 ? Math.floor(random() * 800) : undefined,
   };

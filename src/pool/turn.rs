@@ -197,18 +197,21 @@ impl Turn<'_> {
                 history.as_ref().map(|history| history.block.as_str()),
             )
             .await;
-        // The runtime drops a session that has been idle for long, and then refuses the send.
-        let is_forgotten =
-            |error: &Error| origin == Origin::Attached && error.code == Code::RuntimeFailed;
-        let (lost, forgotten) = match driver.machine.ending() {
-            Some(Ending::Failed(error)) => (error.code == Code::RuntimeLost, is_forgotten(error)),
+        // A session that the runtime has dropped as idle, or whose log is damaged, fails as the turn begins.
+        let is_old = matches!(origin, Origin::Attached | Origin::Resumed);
+        let (lost, spoilt) = match driver.machine.ending() {
+            Some(Ending::Failed(error)) => (
+                error.code == Code::RuntimeLost,
+                is_old && error.code == Code::RuntimeFailed,
+            ),
             _ => (false, false),
         };
-        if may_retry && (lost || forgotten) && driver.machine.rewind() {
+        let has_prompt = lost || driver.machine.last_event_id.is_some();
+        if may_retry && (lost || spoilt) && driver.machine.rewind() {
             driver.flush().await;
             drop(driver);
             tracing::info!("Sending the turn again, since no tool has run");
-            if lost {
+            if has_prompt {
                 // Its log may hold the unanswered prompt.
                 self.conversation.binding.session = None;
             }

@@ -1,7 +1,7 @@
 //! The files that the runtime keeps under its home.
 
 use std::{
-    borrow::Cow,
+    collections::HashSet,
     fs::{self, DirBuilder, File},
     io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
@@ -63,22 +63,26 @@ pub fn hold(home: &Path, session_id: &str) -> Option<File> {
 
 /// Whether the session's log is whole, holds the event, and has no prompt after it.
 ///
-/// The runtime resumes a log that has lost its tail, or that holds an unanswered prompt, without a word.
+/// Without a word, the runtime resumes a log that has lost its tail or holds an unanswered prompt, and it mends
+/// a damaged one by writing on after the gap.
 pub fn log_ends_with(home: &Path, session_id: &str, event_id: &str) -> bool {
     #[derive(Deserialize)]
-    struct Line<'a> {
-        #[serde(borrow)]
-        id: Cow<'a, str>,
-        #[serde(borrow, rename = "type")]
-        kind: Cow<'a, str>,
+    #[serde(rename_all = "camelCase")]
+    struct Line {
+        id: String,
+        parent_id: Option<String>,
+        r#type: String,
     }
     let Ok(log) = File::open(sessions_dir(home).join(session_id).join("events.jsonl")) else {
         return false;
     };
+    let mut ids = HashSet::new();
     let ends_there = BufReader::new(log).lines().try_fold(false, |found, text| {
-        let text = text.ok()?;
-        let line: Line = serde_json::from_str(&text).ok()?;
-        Some(line.id == event_id || (found && line.kind != "user.message"))
+        let line: Line = serde_json::from_str(&text.ok()?).ok()?;
+        let found = line.id == event_id || (found && line.r#type != "user.message");
+        let follows_on = line.parent_id.is_none_or(|parent| ids.contains(&parent));
+        ids.insert(line.id);
+        follows_on.then_some(found)
     });
     ends_there == Some(true)
 }

@@ -333,10 +333,21 @@ impl Machine {
     }
 
     fn on_session_failure(&mut self, failure: &SessionFailure) {
-        // The runtime calls an empty answer an error. The caller knows better: the reply may have gone out by a tool.
-        let answered = matches!(self.progress.messages.last(), Some(Message::Assistant(last)) if last.text.is_empty());
-        if answered && failure.status_code.is_none() {
-            return;
+        if let Some(Message::Assistant(answer)) = self
+            .progress
+            .messages
+            .last()
+            .filter(|_| self.round.is_none())
+        {
+            if verdict::is_about_log(failure) {
+                // The answer stands; only the session is spoilt.
+                self.last_event_id = None;
+                return;
+            }
+            // The runtime calls an empty answer an error. The caller knows better: a tool may have sent the reply.
+            if answer.text.is_empty() && failure.status_code.is_none() {
+                return;
+            }
         }
         // Idle follows, and until then the runtime may still be closing its tool calls.
         self.failure

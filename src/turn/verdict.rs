@@ -22,7 +22,19 @@ pub fn of_call(call: &CallFailure) -> Option<Error> {
     })
 }
 
+/// The runtime could not write its own log, which says nothing about the model.
+pub fn is_about_log(failure: &SessionFailure) -> bool {
+    failure.message.contains("Failed to persist session events")
+}
+
 pub fn of_session(failure: &SessionFailure) -> Error {
+    if is_about_log(failure) {
+        // Its own words quote the conversation.
+        return Error::new(
+            Code::RuntimeFailed,
+            "The Copilot runtime could not write its session log. Check the free space under `copilotHome`.",
+        );
+    }
     let message = match &failure.provider_error_code {
         Some(code) => format!("{} ({code})", failure.message),
         None => failure.message.clone(),
