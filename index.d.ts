@@ -126,6 +126,7 @@ export interface TlsOptions {
   key?: string;
   passphrase?: string;
   serverName?: string;
+  /** Refused if true, as in OpenClaw: give the certificate as `ca` instead. */
   insecureSkipVerify?: boolean;
 }
 
