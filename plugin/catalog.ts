@@ -1,4 +1,5 @@
-// The subscription's models for OpenClaw's picker, which otherwise needs an auth profile.
+// The subscription's models for OpenClaw's picker, which otherwise needs an auth profile. The host
+// also asks before turns, on any model, so this must be quick and must never throw.
 import { inspectConfig, resolveCopilotAuth } from "../lib/index.cjs";
 import type { CopilotModelInfo, Credentials } from "../lib/index.cjs";
 import type { LazyPool } from "./pool.js";
@@ -7,18 +8,19 @@ import type { HarnessParams, HarnessResult } from "./types.js";
 type Scope = HarnessParams<"loadModelCatalog">;
 type Row = HarnessResult<"loadModelCatalog">[number];
 
-/** One account's answer, failures included: the host may ask twice in a turn. */
+/** What one agent's account offers. */
 interface Listing {
   account: string;
   accountType: string;
-  expiresAt: number;
-  models: Promise<CopilotModelInfo[]>;
-  confirmedIds?: Set<string>;
+  /** Empty until GitHub has answered, and after it has refused. */
+  models: CopilotModelInfo[];
+  staleAt: number;
+  firstAnswer?: Promise<void>;
 }
 
 const LISTING_TTL_MS = 300_000;
-const FAILURE_TTL_MS = 15_000;
-const LISTING_TIMEOUT_MS = 30_000;
+const FAILURE_TTL_MS = 60_000;
+const LISTING_TIMEOUT_MS = 10_000;
 const AUTO: CopilotModelInfo = { id: "auto", name: "Auto", vision: true, reasoningEfforts: [] };
 
 export class ModelCatalog {
@@ -29,40 +31,30 @@ export class ModelCatalog {
     this.#pool = pool;
   }
 
-  /** Never throws, because the host would fail every turn of the agent, on any model. */
+  /** Only models that the config routes to us: the host runs a listed model on its lister. */
   async load(scope: Scope): Promise<Row[]> {
     try {
-      return await this.#routedRows(scope);
+      const routed = await routedModelIds(scope);
+      if (routed.length === 0) return [];
+      const { models } = await this.#listing(scope);
+      return models.filter(({ id }) => routed.includes(id) || routed.includes("*")).map(toRow);
     } catch (error) {
-      const { embeddedAgentLog } = await import("openclaw/plugin-sdk/agent-harness-runtime");
-      embeddedAgentLog.warn(`The Copilot models could not be listed: ${String(error)}`);
+      this.#listingsByAgentDir.delete(scope.agentDir);
+      await warn(error);
       return [];
     }
-  }
-
-  /** Only models that the config routes to us: the host runs a listed model on its lister. */
-  async #routedRows(scope: Scope): Promise<Row[]> {
-    const { routes } = await inspectConfig(JSON.stringify(scope.config));
-    const routedIds = routes
-      .filter(({ mode }) => mode === "github-copilot")
-      .filter(({ agentId = scope.agentId }) => agentId === scope.agentId)
-      .map(({ model }) => model.slice(model.indexOf("/") + 1));
-    if (routedIds.length === 0) return [];
-
-    const { models } = await this.#listing(scope);
-    return (await models)
-      .filter(({ id }) => routedIds.includes(id) || routedIds.includes("*"))
-      .map(toRow);
   }
 
   readiness(
     query: HarnessParams<"readModelCatalogReadiness">,
   ): { accountType: string } | undefined {
     const listing = this.#listingsByAgentDir.get(query.agentDir);
-    const ready = query.provider === "github-copilot" && listing?.confirmedIds?.has(query.modelId);
-    return ready && listing ? { accountType: listing.accountType } : undefined;
+    if (query.provider !== "github-copilot" || !listing) return undefined;
+    const { accountType, models } = listing;
+    return models.some(({ id }) => id === query.modelId) ? { accountType } : undefined;
   }
 
+  /** Waits for an account's first answer. A later one is fetched in the background. */
   async #listing({ config, agentId, agentDir }: Scope): Promise<Listing> {
     const { resolveCredentials } = await import("./credentials.js");
     const credentials = await resolveCredentials({ config, agentId, agentDir });
@@ -70,27 +62,38 @@ export class ModelCatalog {
     const version = auth.authMode === "gitHubToken" ? auth.authProfileVersion : auth.authMode;
     const account = `${auth.githubDomain}/${version}`;
 
-    const cached = this.#listingsByAgentDir.get(agentDir);
-    if (cached?.account === account && Date.now() < cached.expiresAt) return cached;
-    const listing: Listing = {
-      account,
-      accountType: auth.authMode,
-      expiresAt: Date.now() + LISTING_TTL_MS,
-      models: this.#fetchModels(credentials),
-    };
-    listing.models.then(
-      (models) => (listing.confirmedIds = new Set(models.map(({ id }) => id))),
-      () => (listing.expiresAt = Date.now() + FAILURE_TTL_MS),
-    );
-    this.#listingsByAgentDir.set(agentDir, listing);
+    let listing = this.#listingsByAgentDir.get(agentDir);
+    if (listing?.account !== account) {
+      listing = { account, accountType: auth.authMode, models: [], staleAt: 0 };
+      this.#listingsByAgentDir.set(agentDir, listing);
+    }
+    if (Date.now() >= listing.staleAt) {
+      const answer = this.#refresh(listing, credentials);
+      listing.firstAnswer ??= answer;
+    }
+    await listing.firstAnswer;
     return listing;
   }
 
-  async #fetchModels(credentials: Credentials): Promise<CopilotModelInfo[]> {
+  async #refresh(listing: Listing, credentials: Credentials): Promise<void> {
+    listing.staleAt = Date.now() + LISTING_TTL_MS;
     const signal = AbortSignal.timeout(LISTING_TIMEOUT_MS);
-    const models = await this.#pool.borrow((pool) => pool.listModels({ ...credentials, signal }));
-    return models.some(({ id }) => id === AUTO.id) ? models : [AUTO, ...models];
+    try {
+      const models = await this.#pool.borrow((pool) => pool.listModels({ ...credentials, signal }));
+      listing.models = models.some(({ id }) => id === AUTO.id) ? models : [AUTO, ...models];
+    } catch (error) {
+      listing.models = [];
+      listing.staleAt = Date.now() + FAILURE_TTL_MS;
+      await warn(error);
+    }
   }
+}
+
+async function routedModelIds({ config, agentId }: Scope): Promise<string[]> {
+  const { routes } = await inspectConfig(JSON.stringify(config));
+  return routes
+    .filter((route) => route.mode === "github-copilot" && (route.agentId ?? agentId) === agentId)
+    .map(({ model }) => model.slice(model.indexOf("/") + 1));
 }
 
 function toRow({ id, name, contextWindow, vision, reasoningEfforts }: CopilotModelInfo): Row {
@@ -103,4 +106,9 @@ function toRow({ id, name, contextWindow, vision, reasoningEfforts }: CopilotMod
     reasoning: reasoningEfforts.length > 0,
     input: vision ? ["text", "image"] : ["text"],
   };
+}
+
+async function warn(error: unknown): Promise<void> {
+  const { embeddedAgentLog } = await import("openclaw/plugin-sdk/agent-harness-runtime");
+  embeddedAgentLog.warn(`The Copilot models could not be listed: ${String(error)}`);
 }

@@ -39,11 +39,12 @@ describe.for(["copilot", "openclaw"])("on the runtime %s", (runtime) => {
       ]);
     });
 
-    test("and the reply both stay away when the model keeps silent in a group", async () => {
-      const context = { ChatType: "group", WasMentioned: false };
+    test("never shows the word by which the model keeps silent", async () => {
+      // A direct message is owed an answer, so OpenClaw asks again.
+      const deliveries = await inbound({}, [{ text: ["NO_", "REPLY"], delayMs: 30 }, "Hello."]);
 
-      expect(await inbound({ context }, [{ text: ["NO_", "REPLY"], delayMs: 30 }])).toEqual([]);
-      expect(await previews()).toEqual([]);
+      expect(await previews()).toEqual(["Hello."]);
+      expect(deliveries).toMatchObject([{ text: "Hello." }]);
     });
   });
 

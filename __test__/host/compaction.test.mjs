@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { MODELS, useHost } from "../rig/host.mjs";
-import { gate, until } from "../rig/wait.mjs";
-import { converse, transcriptOf } from "./support.mjs";
+import { gate } from "../rig/wait.mjs";
+import { converse, runEmbedded, sessionOf, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -21,6 +21,7 @@ test("/compact has the runtime summarize, fires both hooks, and the summary outl
   expect(await host.witness.saw("after_compaction")).toHaveLength(1);
   expect(await readdir(host.openclaw.workspace, { recursive: true })).toEqual(workspaceBefore);
   expect((await converse(host, chat, "What was it?", ["4711."])).text).toContain(SUMMARY);
+  expect(await sessionOrigins(host, 1)).toEqual(["attached"]);
   expect((await transcriptOf(chat)).slice(-2)).toEqual(["user: What was it?", "assistant: 4711."]);
 
   await chat.select(MODELS.otherByok);
@@ -39,29 +40,48 @@ test("a failed compaction is reported, fires no after_compaction, and loses noth
   expect((await converse(host, chat, "What is it?")).text).toContain("4711");
 });
 
-test("a full context is compacted by itself, and a turn that arrives meanwhile is answered", async () => {
-  const { model, witness } = host;
-  const summaryWanted = gate();
-  const isCompaction = ({ lastUserMessage }) => !/Message \d/.test(lastUserMessage);
-  model.respondWith((request) =>
-    isCompaction(request)
-      ? { text: SUMMARY, after: summaryWanted }
-      : { text: "Noted.", usage: { prompt_tokens: Math.round(request.raw.length / 4) } },
-  );
-  const chat = await host.gateway.openChat();
-  let sent = 0;
-  const send = (padding = "") => chat.send(`Message ${(sent += 1)} ${padding}`);
-  while (!model.requests.some(isCompaction) && sent < 20)
-    await send("lorem ipsum dolor ".repeat(2500));
-  await witness.sees("before_compaction");
+describe("a chat that fills the context", () => {
+  const PADDING = "lorem ipsum dolor ".repeat(2500);
+  const isCompaction = ({ lastUserMessage }) => lastUserMessage.includes("detailed summary");
+  const compactions = () => host.model.requests.filter(isCompaction);
 
-  const meanwhile = send();
-  setTimeout(summaryWanted.open, 500);
-  expect((await meanwhile).text).toBe("Noted.");
-  await witness.sees("after_compaction");
-  await send();
+  async function fill(send, summaryWanted) {
+    host.model.respondWith((request) =>
+      isCompaction(request)
+        ? { text: SUMMARY, after: summaryWanted }
+        : { text: "Noted.", usage: { prompt_tokens: Math.round(request.raw.length / 4) } },
+    );
+    await send("The code is 4711.");
+    for (let sent = 0; sent < 20 && compactions().length === 0; sent += 1) await send(PADDING);
+    expect(compactions()).toMatchObject([
+      { runtime: "copilot", text: expect.stringContaining("The code is 4711") },
+    ]);
+  }
 
-  expect(model.requests.at(-1).text).toContain(SUMMARY);
-  expect(new Set(model.requests.map(({ runtime }) => runtime))).toEqual(new Set(["copilot"]));
-  await until(async () => (await transcriptOf(chat)).at(-1) === "assistant: Noted.");
+  test("is compacted when OpenClaw asks, before the turn", async () => {
+    const chat = await host.gateway.openChat();
+    await fill((message) => chat.send(message));
+
+    expect(host.model.requests.at(-1).text).toContain(SUMMARY);
+    expect((await transcriptOf(chat)).at(-1)).toBe("assistant: Noted.");
+  });
+
+  test("is otherwise compacted by the runtime, and a turn that arrives meanwhile is answered", async () => {
+    const chat = await host.gateway.openChat();
+    await converse(host, chat, "Hello");
+    const session = await sessionOf(host, chat);
+    // OpenClaw checks the context only before a message in a chat, not before a plugin's run.
+    const send = (prompt) => runEmbedded(host, { ...session, prompt });
+    const summaryWanted = gate();
+    await fill(send, summaryWanted);
+    await host.witness.sees("before_compaction");
+
+    const meanwhile = send("Are you there?");
+    setTimeout(summaryWanted.open, 500);
+
+    expect((await meanwhile).payloads).toMatchObject([{ text: "Noted." }]);
+    await host.witness.sees("after_compaction");
+    await send("What is the code?");
+    expect(host.model.requests.at(-1).text).toContain(SUMMARY);
+  });
 });

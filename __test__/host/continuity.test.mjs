@@ -1,5 +1,4 @@
 // The user never loses the conversation, and what was removed never comes back.
-import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -13,6 +12,7 @@ import {
   countOf,
   filesHolding,
   runEmbedded,
+  sessionOf,
   sessionOrigins,
   transcriptOf,
 } from "./support.mjs";
@@ -46,6 +46,7 @@ test("a command between two turns does not cost a rebuild", async () => {
   const chat = await host.gateway.openChat();
   await converse(host, chat, "Hello");
   await chat.send("/status");
+  await chat.send("/verbose off");
   await converse(host, chat, "Hello again");
 
   expect(await sessionOrigins(host, 1)).toEqual(["attached"]);
@@ -122,7 +123,10 @@ describe("what the user removes is gone from the model and from the runtime's fi
 });
 
 test("an incognito chat remembers, and leaves no text on disk", async () => {
-  const { key } = await request("sessions.create", { incognito: true });
+  const { key } = await request("sessions.create", {
+    incognito: true,
+    label: "Needs no generated title",
+  });
   const chat = new Chat(host.gateway, key);
   await converse(host, chat, "The secret is loquat.");
 
@@ -133,14 +137,12 @@ test("an incognito chat remembers, and leaves no text on disk", async () => {
 test("a detached run leaves nothing in the chat or the runtime's files", async () => {
   const chat = await host.gateway.openChat();
   await converse(host, chat, "Hello");
-  const { sessionKey } = chat;
-  const { session } = await request("sessions.describe", { key: sessionKey });
 
   host.model.enqueue("A persimmon.");
-  const detached = { sessionKey, sessionId: session.sessionId, sessionPersistence: "detached" };
+  const detached = { ...(await sessionOf(host, chat)), sessionPersistence: "detached" };
   const { payloads } = await runEmbedded(host, {
     ...detached,
-    prompt: `Name a fruit ${randomUUID()}`,
+    prompt: "Name a fruit",
   });
 
   expect(payloads).toMatchObject([{ text: "A persimmon." }]);

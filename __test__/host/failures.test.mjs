@@ -1,6 +1,6 @@
 // A provider's failure must reach OpenClaw in a form that lets it recover, and never repeat a tool.
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { provider, route } from "../rig/config.mjs";
+import { afterAll, describe, expect, test } from "vitest";
+import { defaultModel, provider, route } from "../rig/config.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { endProcess, runtimeProcesses } from "../rig/processes.mjs";
 import { callTool, converse, countOf, READ_NOTES, transcriptOf } from "./support.mjs";
@@ -10,38 +10,26 @@ const host = useHost();
 const failure = (status, message, headers) => ({ status, headers, body: { error: { message } } });
 
 describe("with a fallback model", () => {
-  // OpenClaw rests a provider that has failed, so each test has an agent and a provider of its own.
-  const NAMES = ["billing", "limited", "patient", "rejected", "acted", "looked"];
-  const each = (entryOf) => Object.fromEntries(NAMES.map((name) => [name, entryOf(name)]));
-  let configured;
   let original;
-  beforeEach(async () => {
-    original ??= await host.openclaw.readConfig();
-    await (configured ??= host.gateway.configure(
-      ...NAMES.flatMap((name) => [provider(name, host.model), route(`${name}/m1`)]),
-      { agents: { defaults: { modelPolicy: null } } },
-    ));
-  });
-  afterAll(() => configured && host.gateway.configure({ models: { providers: each(() => null) } }));
+  afterAll(() => original && host.gateway.configure({ agents: null, models: null }, original));
 
+  /** OpenClaw rests a provider that has failed, so each test has one of its own. */
   async function run(name, ...replies) {
+    original ??= await host.openclaw.readConfig();
+    const model = { primary: `${name}/m1`, fallbacks: [MODELS.otherByok] };
+    await host.gateway.configure(
+      provider(name, host.model),
+      route(model.primary),
+      defaultModel(model),
+    );
     host.model.enqueue(...replies);
     host.model.respondWith("From the fallback.");
-    const model = { primary: `${name}/m1`, fallbacks: [MODELS.otherByok] };
-    await host.gateway.configure({ agents: { defaults: { model } } });
     const chat = await host.gateway.openChat();
     const turn = await chat.send("The code is 4711.");
-    expect(new Set(host.model.requests.map(({ runtime }) => runtime))).toEqual(
-      new Set(["copilot"]),
-    );
-    return { ...turn, chat, models: host.model.requests.map(({ body }) => body.model) };
+    const { requests } = host.model;
+    expect(requests.filter(({ runtime }) => runtime !== "copilot")).toEqual([]);
+    return { ...turn, chat, models: requests.map(({ body }) => body.model) };
   }
-  afterAll(() => {
-    const models = Object.fromEntries(NAMES.map((name) => [`${name}/m1`, null]));
-    return (
-      configured && host.gateway.configure({ agents: { defaults: { model: MODELS.byok, models } } })
-    );
-  });
 
   test.for([
     ["billing", "billing", failure(402, "Out of credit")],
@@ -131,7 +119,7 @@ test("a turn that ends in silence after its tools is asked for an answer, with n
   const request = await converse(host, chat, "Stamp it", [callTool("stamp"), "", "It is stamped."]);
 
   expect(request.toolNames).toEqual([]);
-  expect(request.toolResults.join()).toContain("Stamped");
+  expect(request.text).toContain("Stamped");
   expect(await host.witness.saw("stamp")).toHaveLength(1);
   expect((await transcriptOf(chat)).filter((line) => line.includes("It is stamped."))).toHaveLength(
     1,

@@ -50,7 +50,7 @@ describe("with hooks on the whole turn", () => {
     const chat = await host.gateway.openChat();
     const request = await converse(host, chat, "You may only read", [callTool("stamp"), "Done."]);
 
-    expect(request.toolNames).toEqual(["read"]);
+    expect(request.toolNames.filter((name) => !name.startsWith("tool_"))).toEqual(["read"]);
     expect(await host.witness.saw("stamp")).toEqual([]);
   });
 

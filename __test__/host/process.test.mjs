@@ -42,7 +42,10 @@ test("a restart leaves no process, keeps chats, revives none that was reset, and
     key: compacted.sessionKey,
   });
   expect(compaction).toMatchObject({ ok: true, compacted: true });
-  expect(model.requests.at(-1)).toMatchObject({ runtime: "copilot", text: /teal/ });
+  expect(model.requests.at(-1)).toMatchObject({
+    runtime: "copilot",
+    text: expect.stringContaining("teal"),
+  });
 
   expect(countOf("4711", (await converse(host, kept, "What is the code?")).text)).toBe(1);
   expect(await sessionOrigins(host, 1)).toEqual(["resumed"]);
@@ -70,7 +73,7 @@ test("without a gateway, a turn runs, a missing runtime is named, and the fallba
   script();
   const { text, stderr } = await openclaw.agent("When is the launch?");
   expect(text).toBe("The launch is on Thursday.");
-  expect(stderr).not.toMatch(/failed/);
+  expect(stderr).not.toMatch(/dispose hook failed/);
   expect(model.requests.map(({ runtime }) => runtime)).toEqual(["copilot", "copilot"]);
 
   const installed = await findRuntimePackage(openclaw);

@@ -24,8 +24,13 @@ test("auth profiles serve a turn, and the second is used when GitHub rejects the
     "github-copilot:old": "gho_about0to0expire",
     "github-copilot:new": GITHUB_TOKEN,
   };
-  for (const [id, token] of Object.entries(profiles)) {
-    await openclaw.addAuthProfile(id, token);
+  for (const [profileId, token] of Object.entries(profiles)) {
+    const credential = { type: "token", provider: "github-copilot", token };
+    await host.witness.call("addAuthProfile", {
+      profileId,
+      credential,
+      agentDir: openclaw.agentDir,
+    });
     github.tokens.add(token);
   }
   onTestFinished(() => gateway.client.request("models.authLogout", { provider: "github-copilot" }));

@@ -103,3 +103,9 @@ export async function sessionOrigins({ witness }, count) {
     .slice(-count)
     .map(({ session }) => session);
 }
+
+/** What names a chat's session to `runEmbedded`. */
+export async function sessionOf({ gateway }, { sessionKey }) {
+  const { session } = await gateway.client.request("sessions.describe", { key: sessionKey });
+  return { sessionKey, sessionId: session.sessionId };
+}

@@ -18,7 +18,7 @@ export const GITHUB_MODEL = "gpt-5-mini";
 
 const ACCOUNT = {
   login: GITHUB_LOGIN,
-  
+
   quota_snapshots: {
     chat: { entitlement: 0, remaining: 0, percent_remaining: 100, unlimited: true },
     premium_interactions: {

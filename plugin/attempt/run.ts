@@ -118,7 +118,6 @@ class AttemptRunner {
     const turn = pool.runTurn({
       ...access,
       ...conversation.session,
-      workingDirectory: run.workspace.cwd,
       systemMessage,
       prompt,
       promptId,

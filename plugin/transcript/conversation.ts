@@ -67,10 +67,15 @@ export class Conversation {
   }
 
   /** Only a stored chat keeps a runtime session; any other run gets a one-off one. */
-  get session(): Pick<SessionRequest, "incognito" | "sessionId" | "transcript"> {
+  get session(): Pick<
+    SessionRequest,
+    "incognito" | "sessionId" | "transcript" | "workingDirectory"
+  > {
     const position = this.#replacedHistory ? undefined : this.#position;
     return {
       sessionId: this.#position && this.#chat.sessionId,
+      // The runtime runs no tool here. A turn's own cwd would only cost a rebuild when it changes.
+      workingDirectory: this.#chat.workspaceDir,
       incognito: isIncognitoSessionKey(this.#chat.sessionKey),
       transcript: {
         append: (messages) => this.#append(messages),
@@ -178,9 +183,12 @@ export class Conversation {
     return message.role === "toolResult" ? this.toolResults.get(message.toolCallId) : undefined;
   }
 
-  /** A user's message keeps the host's own key, so that the two never store it twice. */
-  #keyOf({ role, id }: Message): string {
-    return role === "user" ? id : this.#scope + id;
+  /** The host stores some messages too. Those take its key, so that they are stored once. */
+  #keyOf(message: Message): string {
+    const { runId } = this.#chat;
+    if (message.role === "user") return message.id;
+    const isCutShort = message.role === "assistant" && message.stopReason === "aborted";
+    return isCutShort && runId ? `${runId}:assistant` : this.#scope + message.id;
   }
 
   #idOf(key: string): string {

@@ -3,6 +3,7 @@ import type {
   TranscriptEvent,
   TranscriptTarget,
 } from "openclaw/plugin-sdk/session-transcript-runtime";
+import { textOf } from "./from-host.js";
 import { endOf, scan } from "./scan.js";
 
 export class Position {
@@ -23,7 +24,11 @@ export class Position {
 
   /** The cursor of the end, or `undefined` if the session has missed something on the way. */
   async advance(): Promise<string | undefined> {
-    const end = await scan(this.#target, this.#cursor, this.#isFromThisTurn);
+    const end = await scan(
+      this.#target,
+      this.#cursor,
+      (event) => this.#isFromThisTurn(event) || isCommand(event),
+    );
     this.#cursor = end ?? this.#cursor;
     return end;
   }
@@ -32,4 +37,9 @@ export class Position {
   async skipToEnd(): Promise<void> {
     this.#cursor = await endOf(this.#target, this.#cursor);
   }
+}
+
+/** OpenClaw answers these itself. If a model did, its answer is an event of its own. */
+function isCommand({ message }: TranscriptEvent): boolean {
+  return message?.role === "user" && /^\/[\w-]+(?:\s|$)/.test(textOf(message.content));
 }

@@ -1,5 +1,6 @@
 // A test-only plugin that stands where other plugins and chat channels would. Tests reach it by
 // its gateway methods; `witness.record` returns what it has seen since `witness.forget`.
+import { upsertAuthProfile } from "openclaw/plugin-sdk/provider-auth";
 import { channel, receive } from "./channel.mjs";
 import { contextEngine } from "./context-engine.mjs";
 import { watchTools, watchTurns } from "./hooks.mjs";
@@ -25,6 +26,8 @@ export default {
       receive: (message) => receive(config(), message),
       run: (params) => api.runtime.agent.runEmbeddedAgent({ config: config(), ...params }),
       complete: (params) => api.runtime.llm.complete(params),
+      // The CLI does the same, but takes many seconds to start.
+      addAuthProfile: (profile) => upsertAuthProfile(profile),
       pools: () => {
         const pools = globalThis[Symbol.for("@openclaw/copilot/pools/v1")] ?? [];
         return Promise.all([...pools].map((pool) => pool.stats()));
