@@ -16,7 +16,7 @@ export async function askGatewayForPool(): Promise<PoolStats | null> {
     if (isOutOfReach(cause)) return null;
     if (isGatewayClientRequestError(cause) && cause.message.includes("unknown method")) {
       const message =
-        "The gateway has not loaded this plugin. Route a model with `openclaw copilot setup`, then run `openclaw gateway restart`.";
+        "The gateway loads this plugin once a model is routed to it. Run `openclaw copilot setup` or, if one is, see `openclaw logs`.";
       throw new Error(message, { cause });
     }
     throw cause;
