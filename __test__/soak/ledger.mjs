@@ -2,7 +2,7 @@
 // Each message carries a mark such as [ask 3.7], so a request shows exactly what the model was told.
 import { setTimeout as sleep } from "node:timers/promises";
 
-const MARK = /\[(?:ask|said|ran) (\d+)\.[\d.]+]/g;
+const MARK = /\[(?:ask|said|ran) (\d+)\.(\d+)[\d.]*]/g;
 /** A kill or a freeze may honestly end a turn in these ways. */
 const FAIR_FAILURES = ["COPILOT_ABORTED", "COPILOT_RUNTIME_LOST", "COPILOT_RUNTIME_FAILED"];
 
@@ -36,7 +36,8 @@ export class Ledger {
   }
 
   open(id, script) {
-    if (!this.#chats.has(id)) this.#chats.set(id, { acknowledged: [] });
+    if (script.resets || !this.#chats.has(id))
+      this.#chats.set(id, { acknowledged: [], firstTurn: script.number });
     const chat = Object.assign(this.#chats.get(id), { script, mayCut: script.cutsStream });
     const ran = [];
     let shown = "";
@@ -89,7 +90,8 @@ export class Ledger {
     if (asked !== `[ask ${script.name}]`) return { end: "cut" };
 
     const told = new Set(marks.map(([mark]) => mark));
-    if (marks.some(([, owner]) => owner !== id)) this.violate("crossed", script.name);
+    if (marks.some(([, owner, number]) => owner !== id || number < chat.firstTurn))
+      this.violate("crossed", script.name);
     if (told.size < marks.length) this.violate("repeated", `history of ${script.name}`);
     for (const mark of chat.acknowledged)
       if (!told.has(mark)) this.violate("lost", `${mark} at ${script.name}`);

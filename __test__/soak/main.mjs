@@ -61,10 +61,11 @@ async function converse(chat) {
   for (let number = 0; number * sessions + chat < turns; number++) {
     const script = scriptTurn(seed, chat, number);
     await sleep(script.pauseMs);
+    const session = { copilotHome: home, sessionId: `chat ${chat}` };
+    if (script.resets) await pool.reset(session);
     const turn = ledger.open(chat, script);
     const running = pool.runTurn({
-      copilotHome: home,
-      sessionId: `chat ${chat}`,
+      ...session,
       ...access,
       ...turn.request,
     });
