@@ -1,4 +1,4 @@
-//! Bindings: which runtime session caches which conversation, and up to where. `docs/storage.md` has the format.
+//! Bindings: which runtime session caches which conversation, and up to where. `docs/conversations.md` has the format.
 
 use std::{
     collections::HashMap,
