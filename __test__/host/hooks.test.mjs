@@ -1,7 +1,7 @@
 // What other plugins see of a turn, and may change.
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { useHost } from "../rig/host.mjs";
-import { callTool, converse, runEmbedded, sessionOrigins, transcriptOf } from "./support.mjs";
+import { callTool, converse, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -54,11 +54,13 @@ describe("with hooks on the whole turn", () => {
     expect(await host.witness.saw("stamp")).toEqual([]);
   });
 
-  test("before_agent_run keeps a message from the model", async () => {
-    const { payloads } = await runEmbedded(host, { prompt: "Here is contraband" });
+  test("before_agent_run keeps a message from the model, in later turns too", async () => {
+    const chat = await host.gateway.openChat();
+    const { text, error } = await chat.send("Here is contraband");
 
-    expect(payloads).toMatchObject([{ text: "The witness refuses this." }]);
+    expect(error ?? text).toContain("The witness refuses this.");
     expect(host.model.requests).toEqual([]);
+    expect((await converse(host, chat, "Hello")).raw).not.toContain("contraband");
   });
 
   test("before_agent_finalize sends a draft back, and the user sees only the revision", async () => {

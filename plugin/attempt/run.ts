@@ -17,6 +17,7 @@ import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { AttemptResult, CopilotAttemptParams, HostMessage } from "../types.js";
 import { registerActiveRun } from "./active-run.js";
 import type { TurnState } from "./active-run.js";
+import { bestEffort } from "./best-effort.js";
 import { BlockReplies } from "./block-replies.js";
 import { Deadline } from "./deadline.js";
 import { TurnEvents } from "./events.js";
@@ -112,7 +113,10 @@ class AttemptRunner {
     const built = await buildPrompt(run, { surface, history, workspaceFiles, promptId });
     const { offered, prompt, systemMessage } = built;
     this.#toolNames = offered.callableToolNames;
-    await announceTurn(run, built, history, images.length);
+    await announceTurn(run, built, history, images.length).catch(async (blocked: unknown) => {
+      await bestEffort(() => conversation.withdraw(promptId));
+      throw blocked;
+    });
 
     attempt.hostCapabilities.assertActive();
     const turn = pool.runTurn({

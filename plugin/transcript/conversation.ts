@@ -22,6 +22,7 @@ import { Position } from "./position.js";
 import { readRecentHistory } from "./recent-history.js";
 import { toHostMessage } from "./to-host.js";
 import type { UserTurn } from "./user-turn.js";
+import { withdrawalOf, withoutWithdrawn } from "./withdrawal.js";
 
 type Chat = MirrorContext &
   Pick<Attempt, "sessionId" | "sessionManager" | "sessionPersistence" | "sessionTarget"> & {
@@ -104,6 +105,12 @@ export class Conversation {
     return id;
   }
 
+  /** Keeps a stored prompt out of every later turn. */
+  async withdraw(promptId: string): Promise<void> {
+    if (this.keepsMessages)
+      await this.#write(prepareMessages(this.#chat, [withdrawalOf(promptId)]));
+  }
+
   /** All that came before this turn, for other plugins to look at. */
   async earlierMessages(): Promise<HostMessage[]> {
     const tokens = this.#chat.contextTokenBudget ?? DEFAULT_TOKEN_BUDGET;
@@ -141,8 +148,8 @@ export class Conversation {
 
   async #read(maxBytes: number, readStored = readStoredHistory): Promise<KeyedMessage[]> {
     const { sessionManager } = this.#chat;
-    if (sessionManager) return historyOf(sessionManager);
-    return this.#target ? readStored(this.#target, maxBytes) : [];
+    if (sessionManager) return withoutWithdrawn(historyOf(sessionManager));
+    return this.#target ? withoutWithdrawn(await readStored(this.#target, maxBytes)) : [];
   }
 
   async #append(messages: Message[]): Promise<void> {

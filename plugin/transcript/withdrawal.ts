@@ -1,0 +1,22 @@
+// OpenClaw stores a message before a hook can block it. A note after it keeps it from the model.
+import type { KeyedMessage } from "./history.js";
+
+const SUFFIX = ":withdrawn";
+
+export function withdrawalOf(key: string): KeyedMessage {
+  return {
+    key: key + SUFFIX,
+    message: {
+      role: "custom",
+      customType: "copilot.withdrawn",
+      content: "A plugin blocked a message here.",
+      display: false,
+      timestamp: Date.now(),
+    },
+  };
+}
+
+export function withoutWithdrawn(history: KeyedMessage[]): KeyedMessage[] {
+  const keys = new Set(history.map(({ key }) => key));
+  return history.filter(({ key }) => !keys.has(key + SUFFIX));
+}
