@@ -622,7 +622,6 @@ export interface CopilotAccount {
     unlimited: boolean;
     used: number;
     entitlement: number;
-    resetDate?: string;
   }[];
 }
 

@@ -1,9 +1,10 @@
 //! The core of `@openclaw/copilot`. `ARCHITECTURE.md` has the code map and the invariants.
 
 // napi registers nothing in a test build, which would leave all of it unused.
-pub mod auth;
 #[cfg(all(feature = "binding", not(test)))]
 mod binding;
+
+pub mod auth;
 pub mod config;
 pub mod error;
 pub mod failure;

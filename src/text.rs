@@ -9,8 +9,9 @@ pub fn digest(text: &str, digits: usize) -> String {
     hex::encode(&Sha256::digest(text)[..digits / 2])
 }
 
+/// 128 bits that cannot be guessed, in hex.
 pub fn random_id() -> String {
-    let mut bytes = [0; 12];
+    let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     hex::encode(bytes)
 }

@@ -134,6 +134,9 @@ describe("with a subscription", () => {
       /no keychain.*storeTokenPlaintext/,
     );
     allowPlainLogin();
+    await expect(pool.login({ ...request, token: "gho_expired" })).rejects.toMatchObject({
+      code: "COPILOT_AUTH_REJECTED",
+    });
     await pool.login({ ...request, token: GITHUB_TOKEN });
     await turn("Go");
     expect(model.requests[0].bearerToken).toBe(GITHUB_TOKEN);

@@ -1,8 +1,8 @@
 use secrecy::{ExposeSecret, SecretString};
-use sha2::{Digest, Sha256};
 
 use super::Auth;
 use crate::error::{Code, Error, Result};
+use crate::text::digest;
 
 const CLASSIC_PREFIX: &str = "ghp_";
 const KINDS: [(&str, &str); 6] = [
@@ -25,7 +25,7 @@ pub struct Token {
 
 /// Changes with the secret and does not reveal it.
 pub fn fingerprint(secret: &str) -> String {
-    format!("sha256:{}", hex::encode(&Sha256::digest(secret)[..6]))
+    format!("sha256:{}", digest(secret, 12))
 }
 
 impl Token {
@@ -72,13 +72,14 @@ impl Auth {
 
     /// The error for a credential that GitHub or the runtime turned down, saying `detail`.
     pub fn rejected(&self, detail: &str) -> Error {
-        let detail = detail.trim().trim_end_matches('.');
         let Some(token) = &self.token else {
+            // The runtime's words for this only name its own internals.
+            tracing::debug!("The logged-in user was turned down: {detail}");
             return Error::new(
                 Code::AuthInvalid,
                 format!(
-                    "Agent \"{}\" has no GitHub token and no working Copilot login: {detail}. Run `openclaw \
-                     models auth login-github-copilot`, or set OPENCLAW_GITHUB_TOKEN to {USABLE_TOKENS}.",
+                    "Agent \"{}\" has no GitHub token and no working Copilot login. Run `openclaw \
+                     models auth login-github-copilot` or `openclaw copilot login`, or set OPENCLAW_GITHUB_TOKEN to {USABLE_TOKENS}.",
                     self.agent.id
                 ),
             );
@@ -89,7 +90,10 @@ impl Auth {
                 "GitHub rejected the token from {}, {}: {}. {}",
                 self.source,
                 token.kind(),
-                detail.replace(token.secret.expose_secret(), "[redacted]"),
+                detail
+                    .trim()
+                    .trim_end_matches('.')
+                    .replace(token.secret.expose_secret(), "[redacted]"),
                 token.fix()
             ),
         )

@@ -14,7 +14,7 @@ use crate::{
     auth::{self, Auth, Credentials},
     error::{Code, Error, Result},
     json::{machine_of, parse_input},
-    runtime::{Identity, Runtime},
+    runtime::{Identity, Runtime, event::is_about_auth},
 };
 
 #[derive(Serialize)]
@@ -49,8 +49,6 @@ struct Quota {
     used: f64,
     #[serde(alias = "entitlementRequests")]
     entitlement: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reset_date: Option<String>,
 }
 
 impl Pool {
@@ -160,9 +158,16 @@ impl Pool {
             );
             Err(Error::new(Code::StorageFailed, message))
         });
-        outcome.await.map_err(|mut error| {
-            error.message = error.message.replace(token, "[redacted]");
-            error
+        outcome.await.map_err(|error| {
+            let message = error.message.replace(token, "[redacted]");
+            if is_about_auth(&message) {
+                let fix = "Give a current one, such as `gh auth token` prints.";
+                return Error::new(
+                    Code::AuthRejected,
+                    format!("GitHub rejected the token: {message}. {fix}"),
+                );
+            }
+            Error { message, ..error }
         })
     }
 

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::client::{Client, ForwardProxy};
@@ -13,6 +12,7 @@ use super::{Network, lock};
 use crate::auth::Environment;
 use crate::error::{Code, Error, Result};
 use crate::provider::{RequestOptions, TlsOptions};
+use crate::text::digest;
 
 const MAX_CLIENTS: usize = 64;
 
@@ -20,7 +20,7 @@ pub struct Clients {
     network: Arc<dyn Network>,
     trust: Trust,
     /// By a digest of all that shapes a connection; the most recently routed is last.
-    recent: Mutex<Vec<([u8; 32], Client)>>,
+    recent: Mutex<Vec<(String, Client)>>,
 }
 
 impl Clients {
@@ -48,8 +48,8 @@ impl Clients {
             request.tls,
             hop.as_ref().map(|(tls, url)| json!([url.as_str(), tls])),
         ]);
-        let key = Sha256::digest(shape.to_string()).into();
-        if let Some(client) = reuse(&mut lock(&self.recent), key) {
+        let key = digest(&shape.to_string(), 64);
+        if let Some(client) = reuse(&mut lock(&self.recent), &key) {
             return Ok(client);
         }
         let proxy = hop.map(|(tls, url)| ForwardProxy { url, tls });
@@ -62,10 +62,10 @@ impl Clients {
         lock(&self.recent).clear();
     }
 
-    fn add(&self, key: [u8; 32], client: Client) -> Client {
+    fn add(&self, key: String, client: Client) -> Client {
         let mut recent = lock(&self.recent);
         // Another route may have added it while this one waited for the roots.
-        if let Some(client) = reuse(&mut recent, key) {
+        if let Some(client) = reuse(&mut recent, &key) {
             return client;
         }
         if recent.len() == MAX_CLIENTS {
@@ -76,8 +76,8 @@ impl Clients {
     }
 }
 
-fn reuse(recent: &mut [([u8; 32], Client)], key: [u8; 32]) -> Option<Client> {
-    let index = recent.iter().position(|(known, _)| *known == key)?;
+fn reuse(recent: &mut [(String, Client)], key: &str) -> Option<Client> {
+    let index = recent.iter().position(|(known, _)| known == key)?;
     let client = recent[index].1.clone();
     recent[index..].rotate_left(1);
     Some(client)

@@ -86,7 +86,7 @@ impl Proxy {
         let target = endpoint.target()?;
         let (url, request) = (&target.base_url, endpoint.request());
         let client = self.clients.get(url, request, env).await?;
-        self.routes.add(self.address, &endpoint, target, client)
+        Ok(self.routes.add(self.address, &endpoint, target, client))
     }
 
     /// Returns once the listener is closed and every request has ended.

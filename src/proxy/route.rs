@@ -9,11 +9,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
 use super::lock;
-use crate::error::{Code, Error, Result};
+use crate::error::Error;
 use crate::provider::{Endpoint, Secret, SessionProvider, Target};
-
-const ID_BYTES: usize = 8;
-const TOKEN_BYTES: usize = 32;
+use crate::text::random_id;
 
 #[derive(Clone, Default)]
 pub struct Routes(Arc<Mutex<HashMap<String, Arc<Upstream>>>>);
@@ -51,10 +49,10 @@ impl Routes {
         endpoint: &Endpoint,
         target: Target,
         client: Client,
-    ) -> Result<Route> {
+    ) -> Route {
         // The runtime saves a failing URL in its log, so the token is no part of it.
-        let id = random_hex::<ID_BYTES>()?;
-        let token = Secret::from(random_hex::<TOKEN_BYTES>()?.as_str());
+        let id = random_id();
+        let token = Secret::from(random_id().as_str());
         let session_provider =
             endpoint.behind_proxy(&format!("http://{listener}/{id}"), token.clone());
         let upstream = Arc::new(Upstream {
@@ -66,12 +64,12 @@ impl Routes {
             failure: Mutex::default(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
-        Ok(Route {
+        Route {
             id,
             session_provider,
             upstream,
             routes: self.clone(),
-        })
+        }
     }
 
     /// The route and the end of its attempt, if `token` is this route's and an attempt is running.
@@ -119,15 +117,4 @@ impl Drop for Route {
         lock(&self.routes.0).remove(&self.id);
         self.upstream.removed.cancel();
     }
-}
-
-fn random_hex<const BYTES: usize>() -> Result<String> {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| {
-        Error::new(
-            Code::Internal,
-            format!("The system gave no random bytes for a proxy token: {error}."),
-        )
-    })?;
-    Ok(hex::encode(bytes))
 }

@@ -15,14 +15,19 @@ const SESSIONS: &str = "session-state";
 
 /// Creates the home, private to its owner.
 pub fn prepare_home(home: &Path) -> Result<()> {
-    create_private_dir(home).and_then(|()| tempfile::tempfile_in(home).map(drop)).or_else(|error| match error.kind() {
-        // A full disk may clear, and a turn can run without saving.
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded if home.is_dir() => Ok(()),
-        _ => Err(Error::new(
-            Code::StorageFailed,
-            format!("Cannot write to the Copilot home {}: {error}. Make it a writable folder, or set another `copilotHome`.", home.display()),
-        )),
-    })
+    create_private_dir(home)
+        .and_then(|()| tempfile::tempfile_in(home).map(drop))
+        .or_else(|error| match error.kind() {
+            // A full disk may clear, and a turn can run without saving.
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded if home.is_dir() => Ok(()),
+            _ => Err(Error::new(
+                Code::StorageFailed,
+                format!(
+                    "Cannot write to the Copilot home {}: {error}. Make it a writable folder.",
+                    home.display()
+                ),
+            )),
+        })
 }
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
