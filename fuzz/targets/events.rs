@@ -15,7 +15,7 @@ use tokio_util::codec::Decoder;
 fuzz_target!(|data: &[u8]| {
     // A mutation seldom keeps a length header true, so each line is framed for it, and the raw bytes follow.
     let lines = String::from_utf8_lossy(data);
-    let mut wire: BytesMut = lines.lines().map(frame::encode).collect();
+    let mut wire: BytesMut = lines.lines().flat_map(frame::encode).collect();
     wire.extend_from_slice(data);
 
     let tools =
