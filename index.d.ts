@@ -492,7 +492,7 @@ export interface SessionRequest extends ModelAccess {
 
 export interface UserInput {
   prompt: string;
-  /** The id of the prompt's message in the transcript. Default: a random one. */
+  /** The id of the prompt's message. Give a retry the same one, and it is stored once. Default: a random one. */
   promptId?: string;
   images?: readonly Image[];
 }
@@ -531,7 +531,8 @@ export interface Turn extends Promise<TurnResult> {
   readonly steerable: boolean;
   /**
    * Adds a user message to the turn. It calls `assertCurrent` and hands the message to the runtime's pipe in
-   * the same tick, or throws. The promise resolves once the message is in the conversation.
+   * the same tick, or throws. The promise resolves once the message is in the conversation, which is after the
+   * running tools: do not await it in `execute` or `onEvent`.
    */
   steer(input: UserInput, assertCurrent?: () => void): Promise<void>;
   /** Ends the turn as a success once its running tools have settled, with no further model call. */

@@ -1,6 +1,6 @@
 // Tools for a session of the official SDK.
 import type * as Api from "../index.js";
-import { CopilotError } from "./error.cjs";
+import { CopilotError, describe } from "./error.cjs";
 import { decide, native } from "./native.cjs";
 import { encodeTools, failedReturn, runTool } from "./tools.cjs";
 import { encode } from "./wire.cjs";
@@ -30,7 +30,11 @@ export async function convertOpenClawToolsToSdkTools(
         calls.get(key) ??
         inOrder(sequential, () => runTool(originals[index]!, toolCallId, args, signal))
           .then(toSdkResult)
-          .catch((error: unknown) => toSdkResult(failedReturn(error)));
+          .catch((error: unknown) =>
+            toSdkResult(
+              failedReturn(`The tool ran, but its result could not be read. ${describe(error)}`),
+            ),
+          );
       calls.set(key, call);
       if (calls.size > REMEMBERED_CALLS) calls.delete(calls.keys().next().value!);
       return call;

@@ -36,11 +36,24 @@ const OVERFLOW_SIGNS: [&str; 11] = [
     "exceeds the maximum number of tokens",
 ];
 
+/// An error inside a stream has a type in place of a status.
+const IMPLIED_STATUSES: [(&str, u16); 5] = [
+    ("authentication_error", 401),
+    ("invalid_api_key", 401),
+    ("permission_error", 403),
+    ("rate_limit_", 429),
+    ("invalid_request_error", 400),
+];
+
 /// Classifies a provider's reply. Without a status, the transport failed or a stream broke off.
 pub fn classify(status: Option<u16>, body_or_message: &str, retry_after_ms: Option<u64>) -> Error {
     let text = body_or_message.to_lowercase();
     let shows = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
-    let (code, cause, fix) = match status {
+    let implied = IMPLIED_STATUSES
+        .iter()
+        .find(|(sign, _)| text.contains(sign))
+        .map(|&(_, status)| status);
+    let (code, cause, fix) = match status.or(implied) {
         _ if status == Some(402) || shows(&BILLING_SIGNS) => (
             Code::Billing,
             "The provider's quota or credit is used up",
@@ -99,6 +112,7 @@ fn detail(body: &str) -> String {
     let json = serde_json::from_str(body).unwrap_or(Value::Null);
     let places = [
         "/error/message",
+        "/response/error/message",
         "/0/error/message",
         "/message",
         "/error",

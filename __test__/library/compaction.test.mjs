@@ -36,6 +36,17 @@ test.each([
   },
 );
 
+test("a compaction whose runtime dies is tried again", async () => {
+  const { model, pool, request, turn, runtimePid } = await startLibrary();
+  model.enqueue(
+    "Noted.",
+    async () => (process.kill(await runtimePid(), "SIGKILL"), { end: "stall" }),
+    "THE SUMMARY",
+  );
+  await turn("One");
+  expect((await pool.compact(request)).summary).toBe("THE SUMMARY");
+});
+
 test("the summary outlives its session", async () => {
   const library = await afterTwoTurns();
   await library.pool.compact(library.request);

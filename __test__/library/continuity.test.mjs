@@ -1,4 +1,4 @@
-import { appendFile, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { byokModel, callsTo, filesHolding, notingTool, occurrences } from "../rig/fixtures.mjs";
@@ -103,6 +103,15 @@ test("files in the first stored format still open", async () => {
   library.model.respondWith("Noted.");
   await expectToRemember(library, "rebuilt");
   expect(library.model.requests[0].text).toMatch(/They met.*Hello.*Hi.*4711/s);
+});
+
+test("a hook that rewrites the prompt neither sees nor removes the carried history", async () => {
+  const library = await afterFirstTurn();
+  const hooksConfig = {
+    onUserPromptSubmitted: ({ prompt }) => ({ modifiedPrompt: `${prompt.length} characters` }),
+  };
+  await expectToRemember(library, "rebuilt", { resolvedApiKey: "sk-second", hooksConfig });
+  expect(library.model.requests[1].lastUserMessage).toMatch(/\n17 characters$/);
 });
 
 test("two pools on one conversation take turns, and each sees the other's", async () => {
@@ -220,6 +229,27 @@ describe("with the caller's transcript", () => {
     expect(library.sessionFolders()).toHaveLength(1);
   });
 
+  test("a write that hangs holds up no disposal, and is made by the next pool", async () => {
+    const transcript = memoryTranscript();
+    const library = await afterFirstTurn({ transcript });
+    const answered = gate();
+    const hanging = { ...transcript, append: () => gate() };
+    const running = library.turn("Second", {
+      transcript: hanging,
+      onEvent: ({ type }) => void (type === "message" && answered.open()),
+    });
+    const outcome = running.catch(({ partial }) => partial);
+    await answered;
+    await library.restart();
+    expect((await outcome).unwritten).toBe(2);
+    await library.turn("Third");
+    expect(transcript.messages.map(({ text }) => text).slice(2, 5)).toEqual([
+      "Second",
+      "Noted.",
+      "Third",
+    ]);
+  });
+
   test("a transcript that cannot be read fails the turn, rather than answer without it", async () => {
     const { turn, model } = await startLibrary();
     const transcript = {
@@ -297,6 +327,62 @@ describe("forgetting", () => {
     expect(library.sessionFolders()).toHaveLength(1);
   });
 
+  test("a turn that was queued before a reset goes with it", async () => {
+    const library = await afterFirstTurn();
+    library.model.enqueue({ end: "stall" });
+    const codes = Promise.all(
+      ["Running", "Queued"].map((prompt) => library.turn(prompt).catch(({ code }) => code)),
+    );
+    await until(() => library.model.requests.length === 2);
+    await library.pool.reset(library.request);
+    expect([await codes, filesHolding(library.home, "Queued")]).toEqual([
+      ["COPILOT_ABORTED", "COPILOT_ABORTED"],
+      [],
+    ]);
+  });
+
+  test("a reset by another pool holds against a turn that is running", async () => {
+    const library = await afterFirstTurn();
+    const [other, release] = [await library.openPool(), gate()];
+    library.model.enqueue({ text: "About 4711.", after: release });
+    const running = library.turn("Second");
+    await until(() => library.model.requests.length === 2);
+    await other.reset(library.request);
+    const fresh = other.runTurn({ ...library.request, prompt: "A new start" });
+    await other.startRuntime(library.request);
+    release.open();
+    await Promise.all([running, fresh]);
+    await library.turn("Go on");
+    expect(library.model.requests.slice(2).map(({ text }) => text.includes("4711"))).toEqual([
+      false,
+      false,
+    ]);
+  });
+
+  test("an answer that comes between a commit and its rollback is kept", async () => {
+    const library = await afterFirstTurn();
+    const [reset, release] = [await library.pool.prepareReset(library.request), gate()];
+    library.model.enqueue({ text: "In between.", after: release });
+    const running = library.turn("Second");
+    await until(() => library.model.requests.length === 2);
+    reset.commit();
+    release.open();
+    await running;
+    reset.rollback();
+    await expectToRemember(library, "rebuilt");
+    expect(library.model.requests[2].text).toContain("In between.");
+  });
+
+  test("a reset that a crash cut off is finished when a runtime next starts", async () => {
+    const library = await afterFirstTurn();
+    await library.restart();
+    const [folder] = library.bindingFolders();
+    await rename(folder, `${folder}.removed-1000-0`);
+    await library.pool.startRuntime(library.request);
+    await library.pool.dispose();
+    expect(filesHolding(library.home, "code is 4711")).toEqual([]);
+  });
+
   test("a prepared reset that is rolled back keeps the session", async () => {
     const library = await afterFirstTurn();
     const reset = await library.pool.prepareReset(library.request);
@@ -318,7 +404,12 @@ describe("forgetting", () => {
     expect((await library.pool.compact(library.request)).compacted).toBe(true);
     await library.turn("The code is 0815", { resolvedApiKey: "sk-second" });
     expect(library.model.requests.at(-1).text).toContain("summary");
+    expect(library.bindingFolders()).toEqual([]);
+    await library.turn("In the open", { incognito: false });
+    expect(
+      JSON.parse(await readFile(join(library.bindingFolders()[0], "binding.json"), "utf8")).summary,
+    ).toBeNull();
     await library.pool.dispose();
-    expect([filesHolding(library.home, "The code is"), library.bindingFolders()]).toEqual([[], []]);
+    expect(filesHolding(library.home, "The code is")).toEqual([]);
   });
 });

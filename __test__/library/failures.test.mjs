@@ -27,6 +27,29 @@ describe("with a key of one's own", () => {
     expect(model.requests).toHaveLength(1);
   });
 
+  const inStream = (json) => ({
+    body: `data: ${json}\n\n`,
+    headers: { "content-type": "text/event-stream" },
+  });
+  test.each([
+    ["COPILOT_AUTH_REJECTED", "authentication_error", inStream],
+    ["COPILOT_BILLING", "insufficient_quota", inStream],
+    ["COPILOT_BILLING", "insufficient_quota", (body) => ({ body })],
+  ])(
+    "%s comes after one request from a 200 that holds an %s, without the key",
+    async (code, type, wrap) => {
+      const { model, turn } = await startLibrary();
+      model.respondWith(({ bearerToken }) =>
+        wrap(JSON.stringify({ error: { type, message: `No use for ${bearerToken}` } })),
+      );
+      await expect(turn("Go")).rejects.toMatchObject({
+        code,
+        message: expect.stringContaining("No use for [redacted]"),
+      });
+      expect(model.requests).toHaveLength(1);
+    },
+  );
+
   test("a short Retry-After and a server error are waited out", async () => {
     const { model, turn } = await startLibrary();
     model.enqueue(
@@ -37,17 +60,20 @@ describe("with a key of one's own", () => {
     expect((await turn("Go")).text).toBe("Here.");
   });
 
-  test("a prompt that is tried again after a failure reaches the model once", async () => {
-    const { model, turn } = await startLibrary();
-    model.enqueue("Hi.", refusal(402, "No credit"), "Here.");
-    await turn("Hello");
-    await expect(turn("The question", { promptId: "q" })).rejects.toThrow("No credit");
-    await turn("The question", { promptId: "q" });
-    expect([
-      occurrences(model.requests[2].text, "Hello"),
-      occurrences(model.requests[2].text, "The question"),
-    ]).toEqual([1, 1]);
-  });
+  test.each(["q", undefined])(
+    "a prompt that is tried again with the id %s reaches the model once",
+    async (promptId) => {
+      const { model, turn } = await startLibrary();
+      model.enqueue("Hi.", refusal(402, "No credit"), "Here.");
+      await turn("Hello");
+      await expect(turn("The question", { promptId })).rejects.toThrow("No credit");
+      await turn("The question", { promptId });
+      expect([
+        occurrences(model.requests[2].text, "Hello"),
+        occurrences(model.requests[2].text, "The question"),
+      ]).toEqual([1, 1]);
+    },
+  );
 
   test("a key that the endpoint echoes is in no error, log, statistic or file", async () => {
     const { model, turn, logs, home, pool } = await startLibrary({ logLevel: "trace" });

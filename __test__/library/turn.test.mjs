@@ -311,6 +311,12 @@ test.each([
   },
 );
 
+test("a prompt that a native hook blocks ends the turn, with no model call", async () => {
+  const { model, turn } = await startLibrary();
+  const hooksConfig = { onUserPromptSubmitted: () => ({ decision: "block", reason: "No." }) };
+  expect([(await turn("Go", { hooksConfig })).messages, model.requests]).toEqual([[], []]);
+});
+
 test("files planted in the workspace and the home start nothing and instruct nobody", async () => {
   const { model, turn, home } = await startLibrary();
   const workspace = await scratchDir("workspace");

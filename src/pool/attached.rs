@@ -4,7 +4,7 @@ use std::{fs::File, time::Duration};
 
 use tokio::time::timeout;
 
-use super::{keyed::Retire, store::Address};
+use super::{bindings::Address, keyed::Retire};
 use crate::{
     error::{Code, Error},
     proxy::Route,
@@ -39,9 +39,16 @@ impl Attached {
             .as_ref()
             .and_then(Route::take_failure)
             .filter(|_| !is_local);
-        upstream.unwrap_or_else(|| Error {
-            message: self.session.runtime.redact(&error.message),
-            ..error
+        upstream.unwrap_or_else(|| {
+            let message = self.session.runtime.redact(&error.message);
+            Error {
+                message: self
+                    .route
+                    .as_ref()
+                    .map(|route| route.redact(&message))
+                    .unwrap_or(message),
+                ..error
+            }
         })
     }
 

@@ -31,12 +31,7 @@ pub async fn run(
     around: &Surroundings<'_>,
     slot: &mut Option<Attached>,
 ) -> Result<Compaction> {
-    let Surroundings {
-        plan,
-        host,
-        control,
-        ..
-    } = *around;
+    let plan = around.plan;
     if plan.address.is_none() {
         return Err(Error::new(
             Code::InvalidInput,
@@ -48,12 +43,7 @@ pub async fn run(
         || plan.settings(Arc::default()),
         |attached| Ok(attached.settings.clone()),
     )?;
-    let opening = Conversation::open(pool, plan, slot, host, &control.cancel);
-    let mut conversation = control
-        .cancel
-        .run_until_cancelled(opening)
-        .await
-        .ok_or_else(aborted)??;
+    let mut conversation = Conversation::open(pool, around, slot).await?;
     let prompt = [
         SUMMARY_REQUEST,
         plan.request.instructions.as_deref().unwrap_or_default(),
@@ -65,7 +55,7 @@ pub async fn run(
         images: vec![],
     };
 
-    let outcome = async {
+    let mut try_once = async || {
         let acquired = pool
             .acquire(
                 &plan.identity,
@@ -94,8 +84,14 @@ pub async fn run(
             conversation.binding.summary = Some(Summary { text, through });
         }
         Ok(compaction)
-    }
-    .await;
+    };
+    // No tool can have run, so a lost runtime or a dropped session is worth another try.
+    let outcome = match try_once().await {
+        Err::<_, Error>(error) if matches!(error.code, Code::RuntimeLost | Code::RuntimeFailed) => {
+            try_once().await
+        }
+        outcome => outcome,
+    };
     conversation.save().await;
     outcome
 }

@@ -7,6 +7,7 @@ use std::{
         Mutex,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
@@ -20,6 +21,8 @@ use crate::{
     turn::{Machine, Message},
 };
 
+/// How long a callback has, once the turn has been stopped, to finish or to say what it did.
+pub const ABORT_GRACE: Duration = Duration::from_secs(2);
 const MAX_WAITING_STEERS: usize = 256;
 
 #[derive(Default)]
@@ -46,6 +49,12 @@ impl Control {
     pub fn finish(&self) {
         self.finish_wanted.store(true, Ordering::SeqCst);
         self.changed.notify_one();
+    }
+
+    /// Ends a moment after an abort, for the caller's callbacks that may otherwise take their time.
+    pub(super) async fn impatience(&self) {
+        self.cancel.cancelled().await;
+        tokio::time::sleep(ABORT_GRACE).await;
     }
 
     pub fn is_steerable(&self) -> bool {

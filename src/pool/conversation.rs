@@ -3,26 +3,26 @@
 use std::{mem, sync::Arc};
 
 use serde::Serialize;
-use tokio_util::sync::CancellationToken;
 
 use super::{
     Pool,
     attached::Attached,
-    mirror,
+    bindings::{Binding, BoundSession, new_session_id},
+    driver::{Surroundings, aborted},
+    mirror::Mirror,
     request::Plan,
     reset::sweep,
-    store::{Binding, BoundSession, Claim, new_session_id},
+    store::Claim,
     transcript::{JOURNAL_NAME, Transcript},
 };
 use crate::{
     error::{Code, Error, Result},
-    host::Host,
     runtime::{
         Runtime,
         session::{Foundation, Session, Settings, UserInput},
         state,
     },
-    turn::{Message, carry},
+    turn::carry,
 };
 
 /// Past this, the transcript is broken for good, and more turns would only put more at risk.
@@ -58,34 +58,44 @@ impl<'a> Conversation<'a> {
     /// Takes the conversation from other processes, and learns whether its session is still current.
     pub async fn open(
         pool: &'a Pool,
-        plan: &'a Plan,
+        around: &Surroundings<'a>,
         attached: &'a mut Option<Attached>,
-        host: &Host,
-        cancel: &CancellationToken,
     ) -> Result<Self> {
-        let claim = match &plan.address {
-            Some(address) => Some(
-                pool.store
-                    .claim(
-                        address,
-                        plan.request.incognito,
-                        cancel,
-                        pool.options.inactivity_timeout_ms.0,
-                    )
-                    .await?,
-            ),
+        let opening = Self::claim_and_check(pool, around, attached);
+        around
+            .control
+            .cancel
+            .run_until_cancelled(opening)
+            .await
+            .ok_or_else(aborted)?
+    }
+
+    async fn claim_and_check(
+        pool: &'a Pool,
+        around: &Surroundings<'a>,
+        attached: &'a mut Option<Attached>,
+    ) -> Result<Self> {
+        let Surroundings {
+            plan,
+            host,
+            tenure,
+            inactivity,
+            ..
+        } = *around;
+        let claim = match tenure {
+            Some(tenure) => Some(pool.store.claim(tenure, inactivity).await?),
             None => None,
         };
         let transcript = match &claim {
             _ if plan.request.has.transcript => Transcript::Caller(host.clone()),
             Some(claim) if plan.request.incognito => Transcript::Memory(claim.memory_journal()),
-            Some(claim) => Transcript::File(claim.address.folder().join(JOURNAL_NAME)),
+            Some(claim) => Transcript::File(claim.address().folder().join(JOURNAL_NAME)),
             None => Transcript::Memory(Arc::default()),
         };
         let binding = plan
             .address
             .as_ref()
-            .map(|address| pool.store.load(address))
+            .map(|address| pool.store.load(address, plan.request.incognito))
             .unwrap_or_default();
         let mut conversation = Self {
             pool,
@@ -102,7 +112,11 @@ impl<'a> Conversation<'a> {
 
     async fn catch_up(&mut self) -> Result<()> {
         if !self.binding.pending.is_empty() {
-            mirror::flush(&self.transcript, &mut self.binding.pending).await;
+            let mirror = Mirror::start(
+                self.transcript.clone(),
+                mem::take(&mut self.binding.pending),
+            );
+            self.binding.pending = mirror.finish(std::future::pending()).await;
         }
         if self.binding.pending.len() > MAX_PENDING_GROUPS {
             let message = format!(
@@ -275,16 +289,7 @@ impl<'a> Conversation<'a> {
             .transcript
             .read((budget * 8).max(4 << 20), &self.binding.pending)
             .await?;
-        // The prompt is about to be sent. It stays only to explain tools that an earlier try at it has run.
-        if let Some(at) = messages
-            .iter()
-            .rposition(|message| message.id() == input.prompt_id)
-            && !messages[at..]
-                .iter()
-                .any(|message| matches!(message, Message::ToolResult { .. }))
-        {
-            messages.remove(at);
-        }
+        carry::drop_earlier_tries(&mut messages, &input.prompt_id, &input.prompt);
         let block = carry::render(&messages, self.binding.summary.as_ref(), budget);
         Ok(block.zip(messages.last()).map(|(block, last)| History {
             block,
@@ -324,14 +329,16 @@ impl<'a> Conversation<'a> {
 
     /// Stores the binding, and clears away every session that it does not name.
     pub async fn save(&mut self) {
-        if !self
+        let is_kept = self
             .claim
             .as_ref()
-            .is_some_and(|claim| claim.save(&self.binding))
-        {
-            self.binding = Binding::default();
-        }
-        let bound = self.binding.session.as_ref().map(|bound| bound.id.clone());
+            .is_some_and(|claim| claim.save(&self.binding));
+        let bound = self
+            .binding
+            .session
+            .as_ref()
+            .filter(|_| is_kept)
+            .map(|bound| bound.id.clone());
         if self
             .attached
             .as_ref()
@@ -340,11 +347,11 @@ impl<'a> Conversation<'a> {
             self.let_go().await;
         }
         // While writes are pending, an old session's log is a second copy of them.
-        if self.binding.pending.is_empty()
+        if (self.binding.pending.is_empty() || !is_kept)
             && mem::take(&mut self.needs_sweep)
             && let Some(claim) = &self.claim
         {
-            sweep(&claim.address, bound.as_deref());
+            sweep(claim.address(), bound.as_deref());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a turn's machine against the runtime, the caller and the clock. It never waits on one while the others could speak.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use serde_json::{Value, json};
@@ -8,9 +8,10 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{
     attached::{Attached, CLOSE_PATIENCE},
-    control::Control,
+    control::{ABORT_GRACE, Control},
     mirror::Mirror,
     request::Plan,
+    store::Tenure,
 };
 use crate::{
     error::{Code, Error, Result},
@@ -27,8 +28,6 @@ use crate::{
 
 /// The first delta goes at once; those that follow within this time go together.
 const DELTA_INTERVAL: Duration = Duration::from_millis(8);
-/// How long a tool has, once told to stop, to report what it did.
-const TOOL_GRACE: Duration = Duration::from_secs(2);
 pub const COMPACTION_LIMIT: Duration = Duration::from_secs(600);
 
 enum Done {
@@ -48,6 +47,8 @@ pub struct Driver<'a> {
     session: Session,
     subscription: Subscription,
     armed: Option<Armed>,
+    /// The history that went before the prompt, which hooks must not see or replace.
+    carried: Option<Arc<str>>,
     tasks: FuturesUnordered<BoxFuture<'static, Done>>,
     unanswered_calls: usize,
     open_inquiries: usize,
@@ -66,6 +67,8 @@ pub struct Surroundings<'a> {
     pub plan: &'a Plan,
     pub host: &'a Host,
     pub control: &'a Control,
+    /// Absent for a one-off session.
+    pub tenure: Option<&'a Arc<Tenure>>,
     pub inactivity: Duration,
 }
 
@@ -81,12 +84,14 @@ impl<'a> Driver<'a> {
             host,
             control,
             inactivity,
+            ..
         } = *around;
         let session = attached.session.clone();
         Ok(Self {
             subscription: session.runtime.subscribe(&session.id)?,
             armed: attached.route.as_ref().map(|route| route.arm()),
             tasks: FuturesUnordered::new(),
+            carried: None,
             unanswered_calls: 0,
             open_inquiries: 0,
             delivering: false,
@@ -104,6 +109,7 @@ impl<'a> Driver<'a> {
 
     /// Sends the prompt, and returns when the machine has an ending and nothing of the turn is running.
     pub async fn run(&mut self, input: &UserInput, carried: Option<&str>) {
+        self.carried = carried.map(Arc::from);
         self.await_call(self.session.send(input, carried).boxed());
         let mut alarm = std::pin::pin!(sleep_until(self.deadline()));
         while self.machine.ending().is_none() {
@@ -171,7 +177,7 @@ impl<'a> Driver<'a> {
             Done::Inquiry => self.open_inquiries -= 1,
             Done::Tool(run, returned) => {
                 let returned =
-                    returned.unwrap_or_else(|thrown| ToolReturn::failure(thrown.message));
+                    returned.unwrap_or_else(|thrown| ToolReturn::unreadable(&thrown.message));
                 let output = ToolOutput::new(returned, self.plan.max_tool_text_bytes());
                 self.step(|machine| machine.end_tool(run, output));
             }
@@ -309,7 +315,12 @@ impl<'a> Driver<'a> {
                     );
                 })
             }
-            Inquiry::Hook { rpc_id, hook } => {
+            Inquiry::Hook { rpc_id, mut hook } => {
+                self.machine.prompt_may_be_blocked = true;
+                let hidden = self
+                    .carried
+                    .clone()
+                    .filter(|carried| inquiry::hide_history(&mut hook.input, carried));
                 let output = host.call_promptly::<Value>(&Call::Hook {
                     name: &hook.hook_type,
                     input: &hook.input,
@@ -317,10 +328,11 @@ impl<'a> Driver<'a> {
                 });
                 output
                     .map(move |output| {
-                        runtime.reply(
-                            &rpc_id,
-                            &json!({ "output": or_default("A native hook", output) }),
-                        )
+                        let output = inquiry::hook_output(
+                            or_default("A native hook", output),
+                            hidden.as_deref(),
+                        );
+                        runtime.reply(&rpc_id, &json!({ "output": output }))
                     })
                     .boxed()
             }
@@ -344,7 +356,7 @@ impl<'a> Driver<'a> {
         self.wait_while(CLOSE_PATIENCE, |driver| driver.unanswered_calls > 0)
             .await;
         let abort = self.session.abort();
-        self.wait_while(TOOL_GRACE, |driver| {
+        self.wait_while(ABORT_GRACE, |driver| {
             driver.machine.running_tools() + driver.open_inquiries > 0
         })
         .await;
@@ -364,9 +376,9 @@ impl<'a> Driver<'a> {
         _ = timeout(limit, waiting).await;
     }
 
-    /// Lets the caller hear every event so far. It may be as slow as it likes, unless it has aborted.
+    /// Lets the caller hear every event so far. It has the inactivity limit for that.
     pub async fn flush(&mut self) {
-        let (cancel, inactivity) = (self.control.cancel.clone(), self.inactivity);
+        let (control, inactivity) = (self.control, self.inactivity);
         let flushed = async {
             self.act();
             while self.delivering || !self.machine.outbox.is_empty() {
@@ -377,11 +389,10 @@ impl<'a> Driver<'a> {
                 }
             }
         };
-        let impatient = async {
-            cancel.cancelled().await;
-            tokio::time::sleep(TOOL_GRACE).await;
-        };
-        tokio::select! { _ = timeout(inactivity, flushed) => {}, () = impatient => {} }
+        tokio::select! { _ = timeout(inactivity, flushed) => {}, () = control.impatience() => {} }
+        if !self.machine.outbox.is_empty() {
+            tracing::warn!("`onEvent` did not return in time, so it missed the turn's last events");
+        }
     }
 
     pub fn into_afterlife(mut self) -> Option<Afterlife> {

@@ -1,5 +1,10 @@
 //! Writes a turn's messages to the transcript, in order and beside the turn. A failure never fails the turn.
 
+use std::{
+    mem,
+    sync::{Arc, Mutex},
+};
+
 use tokio::{sync::mpsc, task::JoinHandle};
 
 use super::transcript::Transcript;
@@ -8,46 +13,49 @@ use crate::turn::Message;
 type Group = Vec<Message>;
 
 pub struct Mirror {
-    /// The turn holds these messages anyway, so the queue adds no bound of its own.
-    groups: mpsc::UnboundedSender<Group>,
-    writer: JoinHandle<Vec<Group>>,
+    /// Outside the writer, so that a write which hangs can be given up with nothing lost.
+    pending: Arc<Mutex<Vec<Group>>>,
+    wake: mpsc::Sender<()>,
+    writer: JoinHandle<()>,
 }
 
 impl Mirror {
-    pub fn start(transcript: Transcript, mut pending: Vec<Group>) -> Self {
-        let (groups, mut arriving) = mpsc::unbounded_channel();
+    pub fn start(transcript: Transcript, pending: Vec<Group>) -> Self {
+        let (pending, (wake, mut woken)) = (Arc::new(Mutex::new(pending)), mpsc::channel(1));
+        let queue = pending.clone();
         let writer = tokio::spawn(async move {
-            while arriving.recv_many(&mut pending, usize::MAX).await > 0 {
-                flush(&transcript, &mut pending).await;
+            while woken.recv().await.is_some() {
+                flush(&transcript, &queue).await;
             }
-            flush(&transcript, &mut pending).await;
-            pending
+            flush(&transcript, &queue).await;
         });
-        Self { groups, writer }
+        Self {
+            pending,
+            wake,
+            writer,
+        }
     }
 
     pub fn record(&self, group: Group) {
-        _ = self.groups.send(group);
+        self.pending.lock().unwrap().push(group);
+        _ = self.wake.try_send(());
     }
 
-    /// Tries what is left once more, and returns what is still unwritten.
-    pub async fn finish(self) -> Vec<Group> {
-        drop(self.groups);
-        self.writer
-            .await
-            .unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    /// Tries what is left once more, until `patience` ends, and returns what is still unwritten.
+    pub async fn finish(mut self, patience: impl Future<Output = ()>) -> Vec<Group> {
+        drop(self.wake);
+        tokio::select! { _ = &mut self.writer => {}, () = patience => self.writer.abort() }
+        mem::take(&mut self.pending.lock().unwrap())
     }
 }
 
 /// Stops at the first failure, which keeps the order.
-pub async fn flush(transcript: &Transcript, pending: &mut Vec<Group>) {
-    let mut written = 0;
-    for group in pending.iter() {
-        if let Err(error) = transcript.append(group).await {
-            tracing::warn!("A transcript write failed and stays pending: {error}");
-            break;
+async fn flush(transcript: &Transcript, pending: &Mutex<Vec<Group>>) {
+    let next = || pending.lock().unwrap().first().cloned();
+    while let Some(group) = next() {
+        if let Err(error) = transcript.append(&group).await {
+            return tracing::warn!("A transcript write failed and stays pending: {error}");
         }
-        written += 1;
+        pending.lock().unwrap().remove(0);
     }
-    pending.drain(..written);
 }

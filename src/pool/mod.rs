@@ -2,6 +2,7 @@
 
 mod account;
 mod attached;
+mod bindings;
 mod compaction;
 mod control;
 mod conversation;
@@ -37,12 +38,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::{
     attached::Attached,
+    bindings::Address,
     driver::{Surroundings, aborted},
     keyed::Keyed,
     request::{Plan, parse_user_input},
     runtimes::RuntimeKey,
     stats::TurnStats,
-    store::{Address, Store},
+    store::Store,
     turn::{TurnFailure, TurnResult},
 };
 use crate::{
@@ -206,6 +208,10 @@ impl Pool {
             .try_acquire_owned()
             .map_err(too_many)?;
         let (sender, replied) = oneshot::channel();
+        let tenure = plan.address.as_ref().map(|address| {
+            self.store
+                .enlist(address, plan.request.incognito, &control.cancel)
+        });
         let (pool, task_plan, task_control) = (self.clone(), plan.clone(), control.clone());
         self.tasks.spawn(async move {
             let (plan, control) = (&*task_plan, &*task_control);
@@ -213,6 +219,7 @@ impl Pool {
                 plan,
                 control,
                 host: &host,
+                tenure: tenure.as_ref(),
                 inactivity: pool.options.inactivity_timeout_ms.0,
             };
             let mut reply = Reply(Some(sender));
@@ -330,8 +337,8 @@ impl Pool {
         };
         _ = timeout(DISPOSE_PATIENCE, orderly).await;
         self.runtimes.retire_all().await;
-        // A turn that was waiting on its runtime can end now.
-        _ = timeout(DISPOSE_PATIENCE, self.tasks.wait()).await;
+        // A turn that was waiting on its runtime can end now, and its caller is owed the account of what it did.
+        _ = timeout(DISPOSE_PATIENCE * 3, self.tasks.wait()).await;
         if let Some(proxy) = self.proxy.get() {
             proxy.close().await;
         }

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use serde::Deserialize;
 
-use super::{runtimes::RuntimeKey, store::Address};
+use super::{bindings::Address, runtimes::RuntimeKey};
 use crate::{
     auth::{self, AgentLocation, Credentials, Machine},
     error::{Code, Error, Result},

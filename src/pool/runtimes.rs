@@ -10,8 +10,9 @@ use secrecy::ExposeSecret;
 
 use super::{
     Pool,
+    bindings::ONE_OFF_PREFIX,
     keyed::{Lease, Retire},
-    store::ONE_OFF_PREFIX,
+    reset::finish_abandoned,
 };
 use crate::{
     auth::{Agent, Machine},
@@ -89,8 +90,10 @@ impl Pool {
             };
             let runtime = Runtime::start(&launch, self.options.unresponsive_timeout_ms.0).await?;
             let home = identity.agent().home.clone();
-            self.tasks
-                .spawn_blocking(move || state::remove_sessions(&home, is_orphan));
+            self.tasks.spawn_blocking(move || {
+                state::remove_sessions(&home, is_orphan);
+                finish_abandoned(&home);
+            });
             Ok(Arc::new(runtime))
         };
         let runtime = self

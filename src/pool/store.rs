@@ -1,172 +1,132 @@
-//! Bindings: which runtime session caches which conversation, and up to where. `docs/conversations.md` has the format.
+//! Who has a conversation, and where its binding is kept: on disk or, failing that, in memory.
 
 use std::{
     collections::HashMap,
-    fs::{self, File, TryLockError},
-    io::{self, Write},
-    path::PathBuf,
+    fs::File,
+    io,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, Weak,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
 };
 
-use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::bindings::{Address, Binding};
 use crate::{
-    auth::Agent,
     error::{Code, Error, Result},
-    json::to_json,
-    runtime::state::create_private_dir,
-    text::{digest, random_id},
-    turn::{Message, carry::Summary},
+    turn::Message,
 };
 
-pub const ONE_OFF_PREFIX: &str = "openclaw-once-";
-const FORMAT_VERSION: u32 = 1;
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
-/// Where a conversation's files are. The caller's id is hashed, so it can hold anything.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub home: PathBuf,
-    name: String,
-}
-
-impl Address {
-    pub fn new(agent: &Agent, session_id: &str) -> Result<Self> {
-        if session_id.trim().is_empty() {
-            return Err(Error::new(
-                Code::InvalidInput,
-                "`sessionId` is blank. Name the conversation, or leave it out for a one-off turn.",
-            ));
-        }
-        Ok(Self {
-            home: agent.home.clone(),
-            name: digest(&to_json(&(&agent.id, session_id)), 32),
-        })
-    }
-
-    pub fn folder(&self) -> PathBuf {
-        self.home.join("bindings").join(&self.name)
-    }
-
-    /// Beside the folder, because Windows cannot rename a folder that holds an open file.
-    pub fn lock_path(&self) -> PathBuf {
-        self.folder().with_extension("lock")
-    }
-
-    /// Starts the id of each of its runtime sessions, so that they can be found without a binding.
-    pub fn session_prefix(&self) -> String {
-        format!("openclaw-{}-", self.name)
-    }
-
-    pub fn read_binding(&self) -> Option<Binding> {
-        let json = fs::read(self.folder().join("binding.json")).ok()?;
-        serde_json::from_slice::<Stored<Binding>>(&json)
-            .ok()
-            .filter(|stored| stored.version == FORMAT_VERSION)
-            .map(|stored| stored.binding)
-    }
-
-    /// Not synced: a binding that a power cut loses only costs a rebuild.
-    fn write_binding(&self, binding: &Binding) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.folder())?;
-        file.write_all(
-            to_json(&Stored {
-                version: FORMAT_VERSION,
-                binding,
-            })
-            .as_bytes(),
-        )?;
-        file.persist(self.folder().join("binding.json"))?;
-        Ok(())
-    }
-
-    /// `None` while another process, or another pool, has the conversation.
-    pub fn try_lock(&self) -> io::Result<Option<File>> {
-        let file = File::create(self.lock_path())?;
-        match file.try_lock() {
-            // A reset may have removed the file between the two steps.
-            Ok(()) => Ok(self.lock_path().exists().then_some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored<B> {
-    version: u32,
-    #[serde(flatten)]
-    binding: B,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Binding {
-    /// Present only while the session holds exactly what the transcript does.
-    pub session: Option<BoundSession>,
-    pub summary: Option<Summary>,
-    /// Groups that the transcript has not taken yet.
-    pub pending: Vec<Vec<Message>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct BoundSession {
-    pub id: String,
-    pub lineage: String,
-    pub cursor: String,
-    pub last_event_id: String,
-    pub last_message_id: String,
-}
-
-/// What cannot go to disk: all of an incognito conversation, and a binding that the disk refused.
+/// What is not on disk.
 #[derive(Default)]
 pub struct Unsaved {
-    binding: Option<Binding>,
-    pub journal: Arc<Mutex<Vec<Message>>>,
+    /// A binding that the disk refused.
+    pub refused: Option<Binding>,
+    incognito: Binding,
+    incognito_journal: Arc<Mutex<Vec<Message>>>,
 }
 
-/// How a reset reaches the turn that has the conversation.
+/// How a reset reaches a turn, queued or running.
 pub struct Tenure {
+    address: Address,
+    incognito: bool,
     pub revoked: AtomicBool,
     pub cancel: CancellationToken,
+    /// What the turn would have saved, in case the reset is rolled back.
+    withheld: Mutex<Option<Binding>>,
+}
+
+impl Tenure {
+    fn keep_in_memory(&self, unsaved: &mut HashMap<Address, Unsaved>, binding: Binding) {
+        let unsaved = unsaved.entry(self.address.clone()).or_default();
+        if self.incognito {
+            unsaved.incognito = binding
+        } else {
+            unsaved.refused = Some(binding)
+        }
+    }
+
+    pub fn reinstate(&self, unsaved: &mut HashMap<Address, Unsaved>) {
+        self.revoked.store(false, Ordering::SeqCst);
+        if let Some(binding) = self.withheld.lock().unwrap().take() {
+            self.keep_in_memory(
+                unsaved,
+                Binding {
+                    session: None,
+                    ..binding
+                },
+            );
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Store {
     pub(super) unsaved: Mutex<HashMap<Address, Unsaved>>,
-    pub(super) tenures: Mutex<HashMap<Address, Arc<Tenure>>>,
+    tenures: Mutex<Vec<Weak<Tenure>>>,
 }
 
 /// One turn's sole right to a conversation, among all processes.
 pub struct Claim {
     store: Arc<Store>,
-    pub address: Address,
     tenure: Arc<Tenure>,
     /// Absent when incognito, or when the disk is full.
     lock: Option<File>,
 }
 
 impl Store {
-    pub async fn claim(
-        self: &Arc<Self>,
+    pub fn enlist(
+        &self,
         address: &Address,
         incognito: bool,
         cancel: &CancellationToken,
+    ) -> Arc<Tenure> {
+        let (address, cancel) = (address.clone(), cancel.clone());
+        let tenure = Arc::new(Tenure {
+            address,
+            incognito,
+            cancel,
+            revoked: false.into(),
+            withheld: Mutex::default(),
+        });
+        let mut tenures = self.tenures.lock().unwrap();
+        tenures.retain(|tenure| tenure.strong_count() > 0);
+        tenures.push(Arc::downgrade(&tenure));
+        tenure
+    }
+
+    pub fn tenures_of(&self, address: &Address) -> Vec<Arc<Tenure>> {
+        self.tenures
+            .lock()
+            .unwrap()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|tenure| tenure.address == *address)
+            .collect()
+    }
+
+    pub async fn claim(
+        self: &Arc<Self>,
+        tenure: &Arc<Tenure>,
         patience: Duration,
     ) -> Result<Claim> {
-        let deadline = Instant::now() + patience;
+        let (address, deadline) = (&tenure.address, Instant::now() + patience);
         let lock = loop {
-            if incognito {
+            if tenure.revoked.load(Ordering::SeqCst) {
+                return Err(Error::new(
+                    Code::Aborted,
+                    "The conversation was reset before the turn began.",
+                ));
+            }
+            if tenure.incognito {
                 break None;
             }
-            match create_private_dir(&address.folder()).and_then(|()| address.try_lock()) {
+            match address.try_occupy() {
                 Ok(Some(lock)) => break Some(lock),
                 Ok(None) if Instant::now() < deadline => sleep(LOCK_POLL).await,
                 Ok(None) => {
@@ -184,36 +144,37 @@ impl Store {
                 }
             }
         };
-        let tenure = Arc::new(Tenure {
-            revoked: AtomicBool::new(false),
-            cancel: cancel.clone(),
-        });
-        self.tenures
-            .lock()
-            .unwrap()
-            .insert(address.clone(), tenure.clone());
         Ok(Claim {
             store: self.clone(),
-            address: address.clone(),
-            tenure,
+            tenure: tenure.clone(),
             lock,
         })
     }
 
-    pub fn load(&self, address: &Address) -> Binding {
-        let unsaved = self
+    pub fn load(&self, address: &Address, incognito: bool) -> Binding {
+        let in_memory = self
             .unsaved
             .lock()
             .unwrap()
             .get(address)
-            .and_then(|unsaved| unsaved.binding.clone());
-        unsaved
-            .or_else(|| address.read_binding())
+            .and_then(|unsaved| {
+                if incognito {
+                    Some(unsaved.incognito.clone())
+                } else {
+                    unsaved.refused.clone()
+                }
+            });
+        in_memory
+            .or_else(|| address.read_binding().filter(|_| !incognito))
             .unwrap_or_default()
     }
 }
 
 impl Claim {
+    pub fn address(&self) -> &Address {
+        &self.tenure.address
+    }
+
     /// Only then can no other process be about to resume the same session.
     pub fn is_exclusive(&self) -> bool {
         self.lock.is_some()
@@ -224,47 +185,45 @@ impl Claim {
             .unsaved
             .lock()
             .unwrap()
-            .entry(self.address.clone())
+            .entry(self.address().clone())
             .or_default()
-            .journal
+            .incognito_journal
             .clone()
     }
 
-    /// Never fails the turn. Returns false if the conversation was reset meanwhile, and nothing is kept.
+    /// Never fails the turn. Returns false if the conversation was reset meanwhile.
     pub fn save(&self, binding: &Binding) -> bool {
-        let mut unsaved = self.store.unsaved.lock().unwrap();
+        let (mut unsaved, address) = (self.store.unsaved.lock().unwrap(), self.address());
         if self.tenure.revoked.load(Ordering::SeqCst) {
+            *self.tenure.withheld.lock().unwrap() = Some(binding.clone());
             return false;
         }
         if self.lock.is_some() {
-            match self.address.write_binding(binding) {
+            match address.write_binding(binding) {
                 Ok(()) => {
-                    unsaved.remove(&self.address);
+                    unsaved
+                        .get_mut(address)
+                        .map(|unsaved| unsaved.refused.take());
                     return true;
                 }
                 // Another process has moved the folder away.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return false,
                 Err(error) => tracing::warn!(
                     "Keeping a binding in memory, since {} refused it: {error}",
-                    self.address.folder().display()
+                    address.folder().display()
                 ),
             }
         }
-        unsaved.entry(self.address.clone()).or_default().binding = Some(binding.clone());
+        self.tenure.keep_in_memory(&mut unsaved, binding.clone());
         true
     }
 }
 
 impl Drop for Claim {
+    /// A child that is being started holds a copy of the descriptor for a moment, and with it the lock.
     fn drop(&mut self) {
-        self.store.tenures.lock().unwrap().remove(&self.address);
-        // A child that is being started holds a copy of the descriptor for a moment, and with it the lock.
         if let Some(lock) = &self.lock {
             _ = lock.unlock();
         }
     }
-}
-
-pub fn new_session_id(address: Option<&Address>) -> String {
-    address.map_or(ONE_OFF_PREFIX.into(), Address::session_prefix) + &random_id()
 }

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result},
+    proxy::Route,
     runtime::session::{Settings, UserInput},
     tools::ToolSet,
     turn::{Ending, Machine, Message, Progress},
@@ -72,19 +73,9 @@ pub async fn run<'a>(
     tools: String,
     reply: &mut Reply<TurnResult>,
 ) -> Result<()> {
-    let Surroundings {
-        plan,
-        host,
-        control,
-        ..
-    } = *around;
+    let plan = around.plan;
     let settings = plan.settings(convert_tools(slot.as_ref(), tools)?)?;
-    let opening = Conversation::open(pool, plan, slot, host, &control.cancel);
-    let conversation = control
-        .cancel
-        .run_until_cancelled(opening)
-        .await
-        .ok_or_else(aborted)??;
+    let conversation = Conversation::open(pool, around, slot).await?;
     let machine = Machine::new(
         settings.tools.clone(),
         &input.prompt_id,
@@ -218,6 +209,18 @@ impl Turn<'_> {
             self.conversation.let_go().await;
             return Ok(Try::Again);
         }
+        // The runtime takes a reply that is nothing but an error for an empty answer.
+        if driver.machine.ending() == Some(&Ending::Completed)
+            && driver.machine.progress.text.is_empty()
+            && let Some(error) = self
+                .conversation
+                .session()
+                .route
+                .as_ref()
+                .and_then(Route::take_failure)
+        {
+            driver.machine.overrule(error);
+        }
         driver.machine.settle();
         driver.flush().await;
         Ok(Try::Ended(
@@ -229,16 +232,15 @@ impl Turn<'_> {
 
     /// Returns `None` if the prompt was never sent.
     async fn store(&mut self) -> Option<TurnResult> {
-        let conversation = &mut self.conversation;
+        let (conversation, control) = (&mut self.conversation, self.around.control);
         if let Some(mirror) = self.mirror.take() {
-            conversation.binding.pending = mirror.finish().await;
+            conversation.binding.pending = mirror.finish(control.impatience()).await;
             conversation.binding.session = None;
             if let (Some(Ending::Completed), Some(last_event_id)) =
                 (self.machine.ending(), &self.machine.last_event_id)
             {
-                conversation
-                    .bind(last_event_id, self.machine.last_message_id())
-                    .await;
+                let binding = conversation.bind(last_event_id, self.machine.last_message_id());
+                tokio::select! { () = binding => {}, () = control.impatience() => {} }
             }
         }
         let unwritten = conversation.binding.pending.iter().map(Vec::len).sum();

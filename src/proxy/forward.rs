@@ -61,6 +61,9 @@ impl Forwarder {
         upstream: &Arc<Upstream>,
         attempt: &CancellationToken,
     ) -> Result<Reply, Failure> {
+        if let Some(error) = upstream.take_verdict() {
+            return Err(Failure::hopeless(StatusCode::BAD_REQUEST, error));
+        }
         let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
             Failure::refused(
                 Code::LimitExceeded,
@@ -80,7 +83,7 @@ impl Forwarder {
         let (relay, body) = stream::relay(body);
         let (upstream, attempt) = (upstream.clone(), attempt.clone());
         self.tasks.spawn(async move {
-            if let Some(Err(error)) = attempt.run_until_cancelled(relay.run()).await {
+            if let Some(Err(error)) = attempt.run_until_cancelled(relay.run(&upstream)).await {
                 upstream.record(Some(error));
             }
             drop(slot);

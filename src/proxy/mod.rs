@@ -5,6 +5,7 @@
 
 mod client;
 mod clients;
+mod embedded;
 mod forward;
 mod hop;
 mod listener;

@@ -9,7 +9,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
 use super::lock;
-use crate::error::Error;
+use super::reply::redact;
+use crate::error::{Code, Error};
+use crate::failure::is_worth_retrying;
 use crate::provider::{Endpoint, Secret, SessionProvider, Target};
 use crate::text::random_id;
 
@@ -26,6 +28,8 @@ pub struct Upstream {
     /// A child of this is cancelled when its attempt ends, and all are when the route is dropped.
     removed: CancellationToken,
     failure: Mutex<Option<Error>>,
+    /// The answer to the retry that the runtime is about to make.
+    verdict: Mutex<Option<Error>>,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -62,6 +66,7 @@ impl Routes {
             attempt: Mutex::default(),
             removed: CancellationToken::new(),
             failure: Mutex::default(),
+            verdict: Mutex::default(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
         Route {
@@ -82,6 +87,17 @@ impl Routes {
 }
 
 impl Upstream {
+    /// The headers are out, so it is too late to tell the runtime not to retry. It does mend an overflow.
+    pub fn record_embedded(&self, error: Error) {
+        let is_hopeless = !is_worth_retrying(&error) && error.code != Code::ContextOverflow;
+        *lock(&self.verdict) = is_hopeless.then(|| error.clone());
+        self.record(Some(error));
+    }
+
+    pub fn take_verdict(&self) -> Option<Error> {
+        lock(&self.verdict).take()
+    }
+
     pub fn record(&self, failure: Option<Error>) {
         if let Some(error) = &failure {
             tracing::debug!("A BYOK request failed: {error}");
@@ -100,10 +116,15 @@ impl Route {
         let mut running = lock(&self.upstream.attempt);
         let attempt = running.upgrade().unwrap_or_else(|| {
             self.upstream.record(None);
+            self.upstream.take_verdict();
             Arc::new(self.upstream.removed.child_token().drop_guard())
         });
         *running = Arc::downgrade(&attempt);
         Armed { _attempt: attempt }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        redact(text, &self.upstream.target.secrets)
     }
 
     /// The latest request's real failure, classified and redacted. A success or a new attempt clears it.

@@ -12,8 +12,9 @@ use hyper::body::{Body, Frame};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::IDLE_TIMEOUT;
 use super::reply::root_cause;
+use super::route::Upstream;
+use super::{IDLE_TIMEOUT, embedded};
 use crate::error::{Code, Error, Result};
 use crate::failure::classify;
 
@@ -47,7 +48,7 @@ pub fn silence() -> Error {
 
 impl Relay {
     /// Ends with the body, or when the runtime hangs up. The error is the endpoint's.
-    pub async fn run(mut self) -> Result<()> {
+    pub async fn run(mut self, route: &Upstream) -> Result<()> {
         loop {
             let mut next = tokio::select! {
                 biased;
@@ -65,7 +66,11 @@ impl Relay {
                     next = next_chunk(&mut self.upstream).now_or_never();
                 }
             }
-            if !merged.is_empty() && !self.send(Some(merged.freeze())).await {
+            let (piece, reported) = embedded::screen(merged, &route.target.secrets);
+            if let Some(error) = reported {
+                route.record_embedded(error);
+            }
+            if !piece.is_empty() && !self.send(Some(piece)).await {
                 return Ok(());
             }
             if let Some(end) = next {

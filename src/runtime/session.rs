@@ -274,7 +274,7 @@ impl Session {
         if let Some(carried) = carried {
             // Compaction repeats every user message in its displayed form, which must not be the whole history.
             params["displayPrompt"] = params["prompt"].take();
-            params["prompt"] = format!("{carried}\n\n{}", input.prompt).into();
+            params["prompt"] = [carried, &input.prompt].concat().into();
         }
         self.send_message(params)
     }

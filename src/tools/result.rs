@@ -25,12 +25,19 @@ pub struct ToolReturn {
 }
 
 impl ToolReturn {
-    pub fn failure(reason: String) -> Self {
+    fn failure(reason: String) -> Self {
         Self {
             content: reason.into(),
             is_error: true,
             terminate: false,
         }
+    }
+
+    /// Says that the tool has run, or the model would call it again.
+    pub fn unreadable(cause: &str) -> Self {
+        Self::failure(format!(
+            "The tool ran, but its result could not be read. {cause}"
+        ))
     }
 }
 

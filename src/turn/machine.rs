@@ -76,6 +76,8 @@ pub struct Machine {
     /// The last message event in the runtime's log, or `None` once that log differs from the transcript.
     pub last_event_id: Option<String>,
     pub summary: Option<Summary>,
+    /// A hook has run, and so the turn may end without having begun.
+    pub prompt_may_be_blocked: bool,
     tools: Arc<ToolSet>,
     /// A subscription has no proxy to tell the runtime that a retry is hopeless.
     ends_at_hopeless_call: bool,
@@ -359,6 +361,7 @@ impl Machine {
             return self.fail(error);
         }
         match self.phase {
+            Phase::Sent if self.prompt_may_be_blocked => self.ending = Some(Ending::Completed),
             // Left over from the turn before.
             Phase::Sent => {}
             // A steering message crossed the end of the turn, and the runtime is about to take it.
@@ -417,6 +420,10 @@ impl Machine {
         self.ending.get_or_insert(Ending::Failed(error));
     }
 
+    pub fn overrule(&mut self, error: Error) {
+        self.ending = Some(Ending::Failed(error));
+    }
+
     fn restart_stream(&mut self) {
         self.text.restart();
         self.reasoning.restart();
@@ -424,14 +431,13 @@ impl Machine {
 
     /// Readies the turn to be sent again, unless that could repeat anything but streamed text.
     pub fn rewind(&mut self) -> bool {
-        if self.progress.tools_started > 0 || self.was_steered || !self.progress.messages.is_empty()
-        {
+        if self.round.is_some() || self.was_steered || !self.progress.messages.is_empty() {
             return false;
         }
         self.restart_stream();
         self.end_compaction(Compaction::skipped("The runtime was lost."));
-        (self.phase, self.ending, self.failure, self.round) = (Phase::Sent, None, None, None);
-        (self.draft, self.schedule) = Default::default();
+        (self.phase, self.ending, self.failure) = (Phase::Sent, None, None);
+        self.draft = Assistant::default();
         true
     }
 

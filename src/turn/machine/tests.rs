@@ -121,17 +121,17 @@ fn a_steering_message_that_crosses_the_idle_event_keeps_the_turn_open() {
 }
 
 #[test]
-fn a_turn_is_sent_again_only_while_no_tool_has_started() {
+fn a_turn_is_sent_again_only_while_no_message_is_complete() {
     let mut machine = started();
-    call_tools(&mut machine, &["look"]);
-    request_tool(&mut machine, 0, "look");
+    feed(
+        &mut machine,
+        "assistant.message_delta",
+        json!({ "deltaContent": "Half" }),
+    );
     assert!(machine.rewind());
-    assert!(machine.start_tool().is_none());
 
-    let mut machine = started();
+    feed(&mut machine, "user.message", json!({}));
     call_tools(&mut machine, &["look"]);
-    request_tool(&mut machine, 0, "look");
-    machine.start_tool().unwrap();
     assert!(!machine.rewind());
 }
 
