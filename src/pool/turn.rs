@@ -110,14 +110,22 @@ pub async fn run<'a>(
         ),
         (Ok(afterlife), _) => (afterlife, None),
     };
-    let result = turn.store().await;
-    reply.send(match (failure, result) {
+    let outcome = match (failure, turn.account().await) {
         (None, Some(result)) => Ok(result),
         (failure, partial) => Err(TurnFailure {
             error: failure.unwrap_or_else(aborted),
             partial: partial.map(Box::new),
         }),
-    });
+    };
+    if turn.origin == Some(Origin::Attached) && turn.conversation.binding.session.is_some() {
+        // A warm turn's binding has only moved on. Were it lost, that would cost a rebuild, so nobody waits for it.
+        reply.send(outcome);
+        tokio::task::yield_now().await;
+        turn.conversation.save().await;
+    } else {
+        turn.conversation.save().await;
+        reply.send(outcome);
+    }
     if let Some((afterlife, _runtime)) = afterlife {
         await_background(around, &mut turn.conversation, &mut turn.machine, afterlife).await;
     }
@@ -230,8 +238,8 @@ impl Turn<'_> {
         ))
     }
 
-    /// Returns `None` if the prompt was never sent.
-    async fn store(&mut self) -> Option<TurnResult> {
+    /// Brings the binding up to date. Returns `None` if the prompt was never sent.
+    async fn account(&mut self) -> Option<TurnResult> {
         let (conversation, control) = (&mut self.conversation, self.around.control);
         if let Some(mirror) = self.mirror.take() {
             conversation.binding.pending = mirror.finish(control.impatience()).await;
@@ -247,7 +255,6 @@ impl Turn<'_> {
         if let Some(summary) = self.machine.summary.take() {
             conversation.binding.summary = Some(summary);
         }
-        conversation.save().await;
         Some(TurnResult {
             progress: mem::take(&mut self.machine.progress),
             unwritten,
