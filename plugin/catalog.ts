@@ -1,7 +1,8 @@
 // The subscription's models for OpenClaw's picker, which otherwise needs an auth profile. The host
 // also asks before turns, on any model, so this must be quick and must never throw.
-import { inspectConfig, resolveCopilotAuth } from "../lib/index.cjs";
+import { resolveCopilotAuth } from "../lib/index.cjs";
 import type { CopilotModelInfo, Credentials } from "../lib/index.cjs";
+import { inspectAgent } from "./config.js";
 import type { LazyPool } from "./pool.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
@@ -89,10 +90,10 @@ export class ModelCatalog {
   }
 }
 
-async function routedModelIds({ config, agentId }: Scope): Promise<string[]> {
-  const { routes } = await inspectConfig(JSON.stringify(config));
+async function routedModelIds(scope: Scope): Promise<string[]> {
+  const { routes } = await inspectAgent(scope);
   return routes
-    .filter((route) => route.mode === "github-copilot" && (route.agentId ?? agentId) === agentId)
+    .filter((route) => route.mode === "github-copilot")
     .map(({ model }) => model.slice(model.indexOf("/") + 1));
 }
 

@@ -78,10 +78,15 @@ async function readKey(
 
 function unwrapToken(key: string | undefined): Credentials {
   if (!key?.startsWith(WRAPPED_TOKEN_PREFIX)) return { resolvedApiKey: key };
-  const wrapped: { token: string; githubDomain: string } = JSON.parse(
-    key.slice(WRAPPED_TOKEN_PREFIX.length),
-  );
-  return { resolvedApiKey: wrapped.token, githubDomain: wrapped.githubDomain };
+  try {
+    const { token, githubDomain }: Record<string, string> = JSON.parse(
+      key.slice(WRAPPED_TOKEN_PREFIX.length),
+    );
+    return { resolvedApiKey: token, githubDomain };
+  } catch {
+    // The parser's message would quote the token. Without one, the library names the profile and the fix.
+    return {};
+  }
 }
 
 function configuredDomain(config: HostConfig | undefined): string | undefined {

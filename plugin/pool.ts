@@ -14,7 +14,10 @@ export class LazyPool {
   }
 
   get(): Promise<CopilotClientPool> {
-    return (this.#opening ??= this.#open());
+    return (this.#opening ??= this.#open().catch((error: unknown) => {
+      this.#opening = undefined;
+      throw error;
+    }));
   }
 
   /** Lends a pool that ends with `work`, so that a load that runs no turns keeps no process. */

@@ -1,5 +1,6 @@
 // Forgets the runtime's side of a chat that OpenClaw resets, rewinds or deletes.
 import { resolveAgentDir, resolveSessionAgentId } from "openclaw/plugin-sdk/agent-scope-runtime";
+import { CopilotError } from "../lib/index.cjs";
 import type { PreparedReset, SessionLocation } from "../lib/index.cjs";
 import type { LazyPool } from "./pool.js";
 import { publishedPools } from "./published-pools.js";
@@ -50,12 +51,19 @@ export function withSessionRemoval<Result>(
 }
 
 /** Any live pool may have the session attached. With none, only its files are left to remove. */
-function withOwners<Result>(
+async function withOwners<Result>(
   pool: LazyPool,
   work: (owners: PublishedPool[]) => Promise<Result>,
 ): Promise<Result> {
   const live = publishedPools();
-  return live.length > 0 ? work(live) : pool.borrow((borrowed) => work([borrowed]));
+  if (live.length > 0) return work(live);
+  try {
+    return await pool.borrow((borrowed) => work([borrowed]));
+  } catch (error) {
+    // OpenClaw asks every harness about every chat, and a broken install of ours must not stop it.
+    if (error instanceof CopilotError && error.code === "COPILOT_BINARY_MISSING") return work([]);
+    throw error;
+  }
 }
 
 function locate(

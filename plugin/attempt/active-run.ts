@@ -11,6 +11,7 @@ import { hasPromptImageInput } from "openclaw/plugin-sdk/session-transcript-runt
 import { CopilotError } from "../../lib/index.cjs";
 import type { Turn } from "../../lib/index.cjs";
 import { loadImages } from "../prompt/images.js";
+import { asWords } from "../prompt/markers.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { Run } from "./scope.js";
 
@@ -106,7 +107,10 @@ function createInjection(run: Run, state: TurnState): Injection {
         const images = await loadImages(run, { ...options, prompt: text });
         if (!state.turn) throw new Error("The turn has ended.");
         const promptId = run.conversation.expectUserTurn(userTurn);
-        stored = state.turn.steer({ prompt: text, promptId, images }, guarded(assertCurrent));
+        stored = state.turn.steer(
+          { prompt: asWords(text, !options.isInboundUserMessage), promptId, images },
+          guarded(assertCurrent),
+        );
       } catch (error) {
         options.onQueueAccepted?.(false);
         throw error;

@@ -5,8 +5,6 @@ import {
   tryResolveDefaultAgentId,
 } from "openclaw/plugin-sdk/agent-scope-runtime";
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
-import { inspectConfig } from "../../lib/index.cjs";
-import type { ConfigProblem, ConfigRoute } from "../../lib/index.cjs";
 import type { HostConfig } from "../types.js";
 
 export interface Host {
@@ -34,15 +32,6 @@ export function selectAgent({ config, rules }: Host, requestedId: string | undef
     throw new Error(`${cause}. Pass --agent with one of: ${known.join(", ")}.`);
   }
   return { config, rules, agentId, agentDir: resolveAgentDir(config, agentId) };
-}
-
-/** The agent's routes, and the problems of the whole config. */
-export async function inspectAgent({
-  config,
-  agentId,
-}: Agent): Promise<{ routes: ConfigRoute[]; problems: ConfigProblem[] }> {
-  const { routes, problems } = await inspectConfig(JSON.stringify(config));
-  return { routes: routes.filter((route) => (route.agentId ?? agentId) === agentId), problems };
 }
 
 export function parseRef(ref: string): ModelRef {

@@ -2,7 +2,8 @@
 import { resolveCopilotAuth } from "../../lib/index.cjs";
 import type { ConfigProblem, ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
 import type { LazyPool } from "../pool.js";
-import { inspectAgent, parseRef } from "./agent.js";
+import { enabledMcpServers, inspectAgent } from "../config.js";
+import { parseRef } from "./agent.js";
 import type { Agent } from "./agent.js";
 import { checkEndpoint } from "./endpoint-check.js";
 import { probe } from "./probe.js";
@@ -114,12 +115,10 @@ async function checkRuntime(
 }
 
 function checkMcpServers({ config }: Agent): Finding[] {
-  return Object.entries(config.mcp?.servers ?? {})
-    .filter(([, server]) => server.enabled !== false)
-    .map(([server]) => ({
-      name: "mcp",
-      status: "warn",
-      message: `The MCP server "${server}" has no tools on the copilot runtime, unless a plugin connects it per sender.`,
-      fix: "Use a model on OpenClaw's built-in runtime where you need it.",
-    }));
+  return enabledMcpServers(config).map((server) => ({
+    name: "mcp",
+    status: "warn",
+    message: `The MCP server "${server}" has no tools on the copilot runtime, unless a plugin connects it per sender.`,
+    fix: "Use a model on OpenClaw's built-in runtime where you need it.",
+  }));
 }

@@ -6,6 +6,7 @@ import type { ToolSurface } from "../tools/surface.js";
 import type { HostMessage } from "../types.js";
 import { assembleContext } from "./context-engine.js";
 import { IDENTITY } from "./guidance.js";
+import { asContext, asWords } from "./markers.js";
 import { buildSystemPrompt, joinSections } from "./system.js";
 import { buildTurnContext } from "./turn-context.js";
 
@@ -34,7 +35,6 @@ export async function buildPrompt(run: Run, ingredients: Ingredients): Promise<P
   const engineAddition = await assembleContext(run, history, offered.callableToolNames);
   const built = await resolveAgentHarnessBeforePromptBuildResult({
     prompt: attempt.prompt,
-    currentInboundContext: attempt.currentInboundContext,
     currentUserMessage: attempt.transcriptPrompt ?? attempt.prompt,
     currentUserMessageId: promptId,
     messages: history,
@@ -53,7 +53,10 @@ export async function buildPrompt(run: Run, ingredients: Ingredients): Promise<P
   });
   return {
     systemMessage: built.developerInstructions,
-    prompt: joinSections([buildTurnContext(run, offered.callableToolNames), built.prompt]),
+    prompt: joinSections([
+      asContext(buildTurnContext(run, offered.callableToolNames)),
+      asWords(built.prompt, Boolean(attempt.internalEvents?.length)),
+    ]),
     offered,
   };
 }

@@ -22,5 +22,6 @@ export function buildTurnContext({ attempt, workspace }: Run, toolNames: string[
     ...runtimeContextFragments.map(({ kind, text }) =>
       kind === "runtime-instruction" ? text : `Quoted, for information: ${JSON.stringify(text)}`,
     ),
+    attempt.currentInboundContext?.text,
   ]);
 }

@@ -11,8 +11,11 @@ export function clientTools(attempt: Attempt, calls: ClientToolCalls): OpenClawT
     name,
     description,
     parameters,
-    execute(_id, args) {
-      calls.push({ name, params: asRecord(args) });
+    async execute(toolCallId, params, signal) {
+      const call = { toolName: name, toolCallId, params, signal };
+      const verdict = await attempt.hostCapabilities.runBeforeToolCall(call);
+      if (verdict.blocked) throw new Error(verdict.reason);
+      calls.push({ name, params: asRecord(verdict.params) });
       const text = "The client is running this tool. Its result will come in the next message.";
       return { content: [{ type: "text", text }], terminate: true };
     },

@@ -6,6 +6,7 @@ import {
   materializeRequesterScopedMcpToolsForHarnessRun,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
+import { enabledMcpServers } from "../config.js";
 import type { HostTool } from "../types.js";
 import type { ToolOptions } from "./options.js";
 
@@ -17,9 +18,7 @@ export async function connectMcpTools(
   existing: HostTool[],
 ): Promise<HostTool[]> {
   const { attempt, workspace } = run;
-  const servers = Object.entries(attempt.config?.mcp?.servers ?? {})
-    .filter(([, server]) => server.enabled !== false)
-    .map(([name]) => name);
+  const servers = enabledMcpServers(attempt.config);
   if (servers.length === 0) return [];
 
   const connected = await materializeRequesterScopedMcpToolsForHarnessRun({

@@ -56,7 +56,7 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
 
   // The tools that schedule or spawn work read these, to pass on no more than this turn may call.
   const inheritedNames: string[] = [];
-  const cronCreatorTools: { name: string; pluginId?: string }[] = [];
+  const cronCreatorTools: { name: string; aliasName?: string }[] = [];
   const built = host.createToolSurface(
     {
       ...options,
@@ -69,7 +69,6 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
       toolConstructionPlan: plan.codingToolConstructionPlan,
       inheritedToolAllowlistRef: inheritedNames,
       cronCreatorToolAllowlistRef: cronCreatorTools,
-      cronCreatorToolAllowlistCaptureRef: {},
       registerRunCleanup: (cleanup) =>
         run.defer(() => cleanup(run.signal.aborted ? "cancel" : "completion")),
       onYield: (_message, acknowledgment) => calls.yieldTurn(acknowledgment),
@@ -80,9 +79,14 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
   const tools = allowed([...built, ...mcpTools], runtime.runtimeToolAllowlist)
     .filter((tool) => !attempt.forceRestartSafeTools || isControl(tool) || isReplaySafe(tool))
     .map((tool) => gateExecution(tool, attempt.toolExecutionAllow));
+  // The host filled these before our own filters.
+  const names = new Set(tools.map(({ name }) => name.toLowerCase()));
+  retain(inheritedNames, (name) => names.has(name));
+  retain(cronCreatorTools, ({ name, aliasName = name }) => names.has(name) || names.has(aliasName));
 
   // The runtime's own `ask_user` takes the place of the host's, where policy allows that one.
-  const [question] = allowed(tools, ["ask_user"]).filter(({ name }) => name === "ask_user");
+  const executable = allowed(tools, attempt.toolExecutionAllow && [...attempt.toolExecutionAllow]);
+  const question = executable.find(({ name }) => name === "ask_user");
   const bridged = tools.filter((tool) => tool !== question);
   const { promptToolPolicy } = runtime.compactTools(bridged, { localModelLeanApplied: true });
   calls.outcomes.codeModeEngaged = runtime.codeModeControlsEnabled;
@@ -106,6 +110,10 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
 
 function allowed(tools: HostTool[], allowlist: string[] | undefined): HostTool[] {
   return applyEmbeddedAttemptToolsAllow(tools, allowlist, { toolMeta: getPluginToolMeta });
+}
+
+function retain<Item>(list: Item[], isKept: (item: Item) => boolean): void {
+  list.splice(0, list.length, ...list.filter(isKept));
 }
 
 function isControl({ name }: HostTool): boolean {

@@ -5,6 +5,7 @@ import { isIncognitoSessionKey } from "openclaw/plugin-sdk/session-key-runtime";
 import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
 import type { AssistantMessage, Message, SessionRequest } from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
+import { withoutContext } from "../prompt/markers.js";
 import type {
   Attempt,
   AttemptResult,
@@ -30,8 +31,10 @@ type Chat = MirrorContext &
     contextTokenBudget?: number;
   };
 
+const INTERNAL_PROMPT = "internal:";
 const BYTES_PER_TOKEN = 8;
 const DEFAULT_TOKEN_BUDGET = 128_000;
+const RECENT_BYTES = 4 * 1024 * 1024;
 
 export class Conversation {
   /** What each tool returned, by call id, with its images and details. */
@@ -49,6 +52,8 @@ export class Conversation {
   readonly #converted = new Map<string, HostMessage>();
   readonly #writtenKeys = new Set<string>();
   #replacedHistory?: HostMessage[];
+  /** Until this turn's prompt comes, the library is making writes that earlier turns left pending. */
+  #hasBegun = false;
 
   constructor(chat: Chat) {
     const { agentId, sessionId, sessionKey, sessionManager, sessionTarget } = chat;
@@ -100,7 +105,7 @@ export class Conversation {
 
   /** For a prompt of the host's own, such as "continue", which is no part of the transcript. */
   expectInternalPrompt(): string {
-    const id = randomUUID();
+    const id = INTERNAL_PROMPT + randomUUID();
     this.#userTurns.set(id, undefined);
     return id;
   }
@@ -156,10 +161,14 @@ export class Conversation {
     if (!this.keepsMessages) return;
     const unwritten: KeyedMessage[] = [];
     for (const message of messages) {
+      this.#hasBegun ||= this.#userTurns.has(message.id);
       const key = this.#keyOf(message);
       if (this.#writtenKeys.has(key) || !(await this.#isOursToWrite(message))) continue;
-      const hidden = message.role === "assistant" && !(await this.isShown(message));
-      const converted = this.toHost(message);
+      const hidden =
+        this.#hasBegun && message.role === "assistant" && !(await this.isShown(message));
+      const converted = this.toHost(
+        message.role === "user" ? { ...message, text: withoutContext(message.text) } : message,
+      );
       unwritten.push({ key, message: hidden ? { ...converted, ...HIDDEN } : converted });
     }
     await this.#write(prepareMessages(this.#chat, unwritten));
@@ -172,7 +181,11 @@ export class Conversation {
 
   async #isOursToWrite(message: Message): Promise<boolean> {
     if (message.role === "assistant") return Boolean(message.text || message.toolCalls?.length);
-    if (!this.#userTurns.has(message.id)) return true;
+    if (message.role === "toolResult") return true;
+    if (!this.#userTurns.has(message.id)) {
+      if (message.id.startsWith(INTERNAL_PROMPT)) return false;
+      return !(await this.#read(RECENT_BYTES)).some(({ key }) => key === message.id);
+    }
     const turn = this.#userTurns.get(message.id);
     return turn !== undefined && !(await turn.storeByHost());
   }
@@ -195,7 +208,7 @@ export class Conversation {
     const { runId } = this.#chat;
     if (message.role === "user") return message.id;
     const isCutShort = message.role === "assistant" && message.stopReason === "aborted";
-    return isCutShort && runId ? `${runId}:assistant` : this.#scope + message.id;
+    return isCutShort && runId && this.#hasBegun ? `${runId}:assistant` : this.#scope + message.id;
   }
 
   #idOf(key: string): string {

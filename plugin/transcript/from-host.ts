@@ -4,6 +4,9 @@ import { isOpenClawRuntimeContextCustomMessage } from "openclaw/plugin-sdk/agent
 import type { Message, SummaryMessage } from "../../lib/index.cjs";
 import type { HostMessage } from "../types.js";
 
+/** What else OpenClaw writes in its own name, such as an automation's result, is part of the chat. */
+const NOTE_MODELS = ["delivery-mirror", "gateway-injected"];
+
 export function keyOf(message: HostMessage | undefined): string | undefined {
   return (message as { idempotencyKey?: string } | undefined)?.idempotencyKey;
 }
@@ -17,7 +20,10 @@ export function contentKeyOf(message: HostMessage): string {
 
 /** Notes for the reader of a chat, such as a command's output, which no model is shown. */
 export function isDisplayOnly(message: HostMessage): boolean {
-  if (message.role === "assistant") return message.provider === "openclaw";
+  if (message.role === "assistant") {
+    const isNote = message.provider === "openclaw" && NOTE_MODELS.includes(message.model);
+    return isNote || "openclawDeliveryMirror" in message;
+  }
   if ("excludeFromContext" in message && message.excludeFromContext) return true;
   return isOpenClawRuntimeContextCustomMessage(message);
 }

@@ -7,13 +7,14 @@ import type { KeyedMessage } from "./history.js";
 import { endOf, scan } from "./scan.js";
 
 const MAX_CHATS = 32;
-/** A fresh read then brings the history back within its size limit. */
-const MAX_ADDED_MESSAGES = 200;
+/** A deletion reaches another load of the plugin, so a chat's text leaves this one by age. */
+const KEPT_MS = 5 * 60_000;
 
 interface Recent {
   cursor?: string;
   messages: KeyedMessage[];
-  added: number;
+  addedBytes: number;
+  expiry?: NodeJS.Timeout;
 }
 
 /** Least recently used first. */
@@ -25,28 +26,42 @@ export async function readRecentHistory(
 ): Promise<KeyedMessage[]> {
   const chat = `${target.agentId}/${target.sessionId}`;
   const known = recentChats.get(chat);
-  const recent = (known && (await extend(target, known))) ?? {
+  const recent = (known && (await extend(target, known, maxBytes))) ?? {
     cursor: await endOf(target, known?.cursor),
     messages: await readStoredHistory(target, maxBytes),
-    added: 0,
+    addedBytes: 0,
   };
-  recentChats.delete(chat);
-  recentChats.set(chat, recent);
+  forget(chat);
+  recentChats.set(chat, { ...recent, expiry: forgetLater(chat) });
   const [oldest] = recentChats.keys();
-  if (recentChats.size > MAX_CHATS) recentChats.delete(oldest);
+  if (recentChats.size > MAX_CHATS) forget(oldest);
   return recent.messages;
 }
 
-async function extend(target: TranscriptTarget, known: Recent): Promise<Recent | undefined> {
+function forget(chat: string): void {
+  clearTimeout(recentChats.get(chat)?.expiry);
+  recentChats.delete(chat);
+}
+
+function forgetLater(chat: string): NodeJS.Timeout {
+  return setTimeout(forget, KEPT_MS, chat).unref();
+}
+
+async function extend(
+  target: TranscriptTarget,
+  known: Recent,
+  maxBytes: number,
+): Promise<Recent | undefined> {
   if (known.cursor === undefined) return undefined;
   const messages = [...known.messages];
-  let { added } = known;
+  let { addedBytes } = known;
   const cursor = await scan(target, known.cursor, ({ id, message }) => {
-    if (!message || (added += 1) > MAX_ADDED_MESSAGES) return false;
+    // A fresh read then brings the history back within its size limit.
+    if (!message || (addedBytes += JSON.stringify(message).length) > maxBytes / 4) return false;
     const key = keyOf(message) ?? id;
     // A message may have arrived between the cursor and the full read that followed it.
     if (!messages.some((earlier) => earlier.key === key)) messages.push({ key, message });
     return true;
   });
-  return cursor === undefined ? undefined : { cursor, messages, added };
+  return cursor === undefined ? undefined : { cursor, messages, addedBytes };
 }
