@@ -41,7 +41,7 @@ function print({ work, unit, ours, against = {}, higherIsBetter }) {
 try {
   if (!values.json)
     console.log(
-      `${machine}\n\n| Work | Ours | Against (ratio; above 1, ours is better) |\n| --- | --- | --- |`,
+      `${machine}\n\n| Work | Ours | Beside it (its cost as a multiple of ours) |\n| --- | --- | --- |`,
     );
   for (const suite of suites) {
     const { measure } = await import(`./suites/${suite}.mjs`);

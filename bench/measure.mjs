@@ -31,6 +31,14 @@ export async function interleave(contenders, rounds, sample) {
   return mapValues(samples, median);
 }
 
+/** A figure for work that was not done would be worse than none. */
+export async function expectAnswer(turn, expected) {
+  const answer = await turn;
+  if (answer !== expected)
+    throw new Error(`The turn streamed ${answer.length} characters, not ${expected.length}`);
+}
+
+/** `more` may set `higherIsBetter`. */
 export function row(work, unit, { ours, ...against }, more) {
   return { work, unit, ours, against, ...more };
 }

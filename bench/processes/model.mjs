@@ -21,6 +21,8 @@ function reply({ messages }) {
     return { toolCalls: [{ name: "tool_0" }] };
   if (kind === "BURST" || kind === "PACED")
     return { text: Array(Number(count)).fill("a "), delayMs: Number(delayMs) };
+  if (kind === "ROUNDS")
+    return `${messages.slice(asked).filter(({ role }) => role === "tool").length} rounds.`;
   return kind === "SHORT" ? "Yes." : ANSWER;
 }
 

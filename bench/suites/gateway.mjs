@@ -7,11 +7,11 @@ import { createOpenClaw } from "../../__test__/rig/openclaw.mjs";
 import { interleave, repeat, row, timed } from "../measure.mjs";
 
 const RUNTIMES = { ours: "copilot", "built-in": "openclaw", "host floor": "constant" };
-const ROUNDS = 21;
+const ROUNDS = 41;
 
 async function send(chat) {
-  const { state, error } = await chat.send("SHORT");
-  if (state !== "final") throw new Error(error);
+  const { text, error } = await chat.send("SHORT");
+  if (error || (text && text !== "Yes.")) throw new Error(error ?? text);
 }
 
 export async function* measure({ upstream, long }) {
@@ -33,12 +33,20 @@ export async function* measure({ upstream, long }) {
       chats[name] = await gateway.openChat({ model: `on-${runtime}/m1`, runtime });
     const grow = (turns) =>
       Promise.all(Object.values(chats).map((chat) => repeat(turns, () => send(chat))));
-    const compare = () => interleave(chats, ROUNDS, (chat) => timed(() => send(chat)));
+    async function* compare(work) {
+      const times = await interleave(chats, ROUNDS, (chat) => timed(() => send(chat)));
+      const floor = times["host floor"];
+      yield row(work, "ms", times);
+      yield row("Same, above the host's floor", "ms", {
+        ours: times.ours - floor,
+        "built-in": times["built-in"] - floor,
+      });
+    }
     await grow(10);
-    yield row("Warm turn through a gateway", "ms", await compare());
+    yield* compare("Warm turn through a gateway");
     if (!long) return;
     await grow(500 - 10 - ROUNDS);
-    yield row("Same, in a 1,000-message chat", "ms", await compare());
+    yield* compare("Warm turn through a gateway, 1,000-message chat");
   } finally {
     await gateway.stop();
   }

@@ -88,7 +88,17 @@ export async function* measure({ upstream }) {
       return () => detaching.runTurn(request);
     },
     "compact, 20 turns": async (scale) => pool.compact.bind(null, await chatOf(20 * scale)),
-    "reset, 20 turns": async (scale) => pool.reset.bind(null, await chatOf(20 * scale)),
+    "steer, 2 KB message": (scale) => async () => {
+      const steer = () => void turn.steer({ prompt: prose(2000 * scale) });
+      const turn = pool.runTurn({
+        ...access,
+        prompt: "ROUNDS 1",
+        tools: [{ name: "tool_0", execute: steer }],
+      });
+      await turn;
+    },
+    "reset (prepare, commit, release), 20 turns": async (scale) =>
+      pool.reset.bind(null, await chatOf(20 * scale)),
     "stats, 5 sessions": async (scale) => {
       const crowded = await copilot.createCopilotClientPool();
       pools.push(crowded);

@@ -1,8 +1,17 @@
 // Turns other than the plain warm one.
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { startContenders } from "../contenders/index.mjs";
-import { interleave, mapValues, median, repeat, row, startChild, timed } from "../measure.mjs";
-import { PROMPT } from "../workload.mjs";
+import {
+  expectAnswer,
+  interleave,
+  mapValues,
+  median,
+  repeat,
+  row,
+  startChild,
+  timed,
+} from "../measure.mjs";
+import { ANSWER, PROMPT } from "../workload.mjs";
 
 export async function* measure({ upstream }) {
   yield await toolRounds(upstream);
@@ -14,11 +23,13 @@ export async function* measure({ upstream }) {
 async function toolRounds({ farUrl }) {
   await using contenders = await startContenders(["ours", "baseline"], farUrl);
   const chats = mapValues(contenders, (contender) => contender.openChat());
-  for (const chat of Object.values(chats)) await chat.turn("ROUNDS 5");
+  for (const chat of Object.values(chats)) await expectAnswer(chat.turn("ROUNDS 5"), "5 rounds.");
   return row(
     "Five tool rounds, TLS, 30 ms round trip",
     "ms",
-    await interleave(chats, 9, (chat) => timed(() => chat.turn("ROUNDS 5"))),
+    await interleave(chats, 9, (chat) =>
+      timed(() => expectAnswer(chat.turn("ROUNDS 5"), "5 rounds.")),
+    ),
   );
 }
 
@@ -38,7 +49,7 @@ async function burst({ baseUrl }) {
     const chat = contender.openChat();
     await chat.turn("SHORT");
     const before = process.threadCpuUsage();
-    await repeat(4, () => chat.turn("BURST 2500"));
+    await repeat(4, () => expectAnswer(chat.turn("BURST 2500"), "a ".repeat(2500)));
     const { user, system } = process.threadCpuUsage(before);
     return (user + system) / 1000;
   });
@@ -58,7 +69,9 @@ async function* concurrent({ baseUrl }) {
     const loop = monitorEventLoopDelay({ resolution: 1 });
     loop.enable();
     const elapsed = await timed(() =>
-      Promise.all(chats.map((chat) => repeat(turns, () => chat.turn(PROMPT)))),
+      Promise.all(
+        chats.map((chat) => repeat(turns, () => expectAnswer(chat.turn(PROMPT), ANSWER))),
+      ),
     );
     loop.disable();
     delays.push(loop.percentile(99) / 1e6);

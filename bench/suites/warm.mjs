@@ -6,8 +6,8 @@ import {
 } from "@openclaw/copilot";
 import { startContenders } from "../contenders/index.mjs";
 import { accessTo } from "../contenders/ours.mjs";
-import { interleave, mapValues, repeat, row, settle, timed } from "../measure.mjs";
-import { makeTools, PROMPT } from "../workload.mjs";
+import { expectAnswer, interleave, mapValues, repeat, row, settle, timed } from "../measure.mjs";
+import { ANSWER, makeTools, PROMPT } from "../workload.mjs";
 
 const ROUNDS = 21;
 
@@ -22,7 +22,7 @@ export async function* measure({ upstream, long }) {
     const chat = contender.openChat();
     await chat.turn(PROMPT);
     await settle();
-    return timed(() => chat.turn(PROMPT));
+    return timed(() => expectAnswer(chat.turn(PROMPT), ANSWER));
   });
   yield row("Warm turn, 1 turn of history", "ms", first);
 
@@ -36,17 +36,18 @@ export async function* measure({ upstream, long }) {
     yield row(
       `Warm turn, ${history} turns of history`,
       "ms",
-      await interleave(chats, ROUNDS, (chat) => timed(() => chat.turn(PROMPT))),
+      await interleave(chats, ROUNDS, (chat) =>
+        timed(() => expectAnswer(chat.turn(PROMPT), ANSWER)),
+      ),
     );
   }
 
   const tools = makeTools(60);
-  const prepare = () =>
-    Promise.all([
-      resolveCopilotAuth(),
-      resolveCopilotProvider(accessTo(upstream.baseUrl)),
-      convertOpenClawToolsToSdkTools(tools),
-    ]);
+  async function prepare() {
+    await resolveCopilotAuth();
+    await resolveCopilotProvider(accessTo(upstream.baseUrl));
+    await convertOpenClawToolsToSdkTools(tools);
+  }
   yield row("Auth, provider and 60-tool conversion", "ms", {
     ...(await interleave({ ours: prepare }, ROUNDS, timed)),
     "warm turn": first.ours,
