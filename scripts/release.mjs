@@ -6,16 +6,19 @@ import { fileURLToPath } from "node:url";
 import { run } from "./command.mjs";
 
 const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));
+const NOTICES = "THIRD-PARTY-NOTICES.txt";
 
 /** Resolves with each `{ manifest, tarball }`, in the order of publishing: the main package last. */
-export async function packRelease(destination) {
+export async function packRelease(destination, notices) {
   await mkdir(destination, { recursive: true });
   const present = await readdir(CHECKOUT);
   const platforms = await readPlatforms();
   const packed = [];
   for (const { dir, manifest } of platforms) {
     if (!present.includes(manifest.main)) continue;
-    packed.push(await pack(manifest, [manifest.main, join(dir, "README.md")], destination));
+    packed.push(
+      await pack(manifest, [manifest.main, join(dir, "README.md")], destination, notices),
+    );
   }
   const main = mainManifest(await readManifest("."), platforms);
   const files = [...main.files, ...present.filter((name) => name === "README.md")];
@@ -38,13 +41,17 @@ function mainManifest(committed, platforms) {
   };
 }
 
-async function pack(manifest, files, destination) {
+async function pack(manifest, files, destination, notices) {
   const stage = await mkdtemp(join(destination, "stage-"));
   try {
     for (const file of [...files, "LICENSE"]) {
       await cp(join(CHECKOUT, file), join(stage, basename(file)), { recursive: true });
     }
     const published = { ...manifest, repository: workflowRepository() };
+    if (notices) {
+      await writeFile(join(stage, NOTICES), notices);
+      published.files = [...manifest.files, NOTICES];
+    }
     await writeFile(join(stage, "package.json"), `${JSON.stringify(published, null, 2)}\n`);
     const name = (await run("npm", ["pack", "--silent"], { cwd: stage, capture: true })).trim();
     await rename(join(stage, name), join(destination, name));

@@ -5,6 +5,7 @@ import { writeBindingTypes } from "./binding-types.mjs";
 import { build, compileTypeScript } from "./build.mjs";
 import { check } from "./check.mjs";
 import { cargo, prependToPath, run, TaskError } from "./command.mjs";
+import { thirdPartyNotices } from "./notices.mjs";
 import { packRelease } from "./release.mjs";
 import { INSTALLING, setUp } from "./setup.mjs";
 
@@ -31,7 +32,8 @@ const TASKS = {
 
   async "pack-release"() {
     await compileTypeScript();
-    for (const { tarball } of await packRelease(resolve("release"))) console.log(tarball);
+    const packed = await packRelease(resolve("release"), await thirdPartyNotices());
+    for (const { tarball } of packed) console.log(tarball);
   },
 
   async lint() {
