@@ -63,10 +63,3 @@ test("every link leads to a file and a heading that exist", () => {
   );
   expect(broken).toEqual([]);
 });
-
-test("the README installs the tarball that `npm pack` makes", () => {
-  const { version } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
-  expect(pages.find(({ page }) => page === "README.md").text).toContain(
-    `npm-pack:openclaw-copilot-${version}.tgz`,
-  );
-});

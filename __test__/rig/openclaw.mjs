@@ -102,11 +102,7 @@ class OpenClaw {
 
   /** Installs a plugin's tarball as a user would. Its dependencies come from the npm registry. */
   async install(tarball) {
-    const env = {
-      ...inherited(NETWORK_VARIABLE),
-      NPM_CONFIG_USERCONFIG: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
-    };
-    await this.#installPlugin([`npm-pack:${tarball}`], env);
+    await this.#installPlugin([`npm-pack:${tarball}`], registryEnv());
   }
 
   /** Links a plugin's folder, such as a test-only plugin's. */
@@ -155,6 +151,12 @@ class OpenClaw {
   remove() {
     return rm(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** What an install needs to reach the npm registry as the developer does. */
+export function registryEnv() {
+  const userConfig = process.env.npm_config_userconfig ?? join(homedir(), ".npmrc");
+  return { ...inherited(NETWORK_VARIABLE), NPM_CONFIG_USERCONFIG: userConfig };
 }
 
 function inherited(names) {
