@@ -122,6 +122,17 @@ describe("what the user removes is gone from the model and from the runtime's fi
   });
 });
 
+test("a deletion that is rolled back leaves the runtime's session as it was", async () => {
+  const chat = await host.gateway.openChat();
+  await converse(host, chat, "The secret is rowan.");
+
+  await host.witness.call("rollBackDeletion", await sessionOf(host, chat));
+
+  expect(await tracesOf("rowan")).not.toEqual([]);
+  expect(countOf("rowan", (await converse(host, chat, "What is the secret?")).text)).toBe(1);
+  expect(await sessionOrigins(host, 1)).toEqual([expect.stringMatching(/attached|resumed/)]);
+});
+
 test("an incognito chat remembers, and leaves no text on disk", async () => {
   const { key } = await request("sessions.create", {
     incognito: true,

@@ -8,7 +8,7 @@ import { createCopilotAgentHarness } from "../../dist/plugin/harness.js";
 import { useHost } from "../rig/host.mjs";
 import { CHECKOUT } from "../rig/package.mjs";
 import { runtimeProcesses } from "../rig/processes.mjs";
-import { converse, copilotHomeOf, filesHolding, runEmbedded } from "./support.mjs";
+import { converse, copilotHomeOf, filesHolding, runWrapped } from "./support.mjs";
 
 describe("registration", () => {
   test.for([
@@ -108,11 +108,9 @@ describe("in a gateway", () => {
   });
 
   describe("another harness that calls runCopilotAttempt", () => {
-    const WRAPPED = { provider: "able", agentHarnessRuntimeOverride: "wrapped" };
-
     test("can set the home, the effort and native hooks, and learns which runtime ran", async () => {
       host.model.enqueue("Hi.");
-      await runEmbedded(host, { ...WRAPPED, prompt: "Hello, pomelo" });
+      await runWrapped(host, {}, { prompt: "Hello, pomelo" });
 
       expect(host.model.requests).toMatchObject([
         { runtime: "copilot", body: { reasoning_effort: "low" } },
@@ -126,7 +124,7 @@ describe("in a gateway", () => {
     });
 
     test("is refused before any request if it expects another runtime", async () => {
-      const run = runEmbedded(host, { ...WRAPPED, prompt: "On another runtime" });
+      const run = runWrapped(host, {}, { prompt: "On another runtime" });
 
       await expect(run).rejects.toThrow("has changed since it was verified");
       expect(host.model.requests).toEqual([]);

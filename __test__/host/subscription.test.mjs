@@ -1,4 +1,8 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { createCopilotClientPool } from "@openclaw/copilot";
+import { startConnectProxy } from "../rig/connect-proxy.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import {
@@ -7,6 +11,7 @@ import {
   copilotHomeOf,
   filesHolding,
   runEmbedded,
+  runWrapped,
 } from "./support.mjs";
 
 const host = useHost();
@@ -49,3 +54,51 @@ test("auth profiles serve a turn, and the second is used when GitHub rejects the
   expect(rotated.text).toContain("4711");
   expect(await filesHolding(GITHUB_TOKEN, copilotHomeOf(host))).toEqual([]);
 });
+
+test("the logged-in user serves a turn, and gives way to a token variable unless useLoggedInUser is set", async () => {
+  const { github, model } = host;
+  const copilotHome = copilotHomeOf(host);
+  github.tokens.add("gho_logged0in");
+  await logIn(copilotHome, "gho_logged0in");
+  model.respondWith("Hi.");
+
+  await runEmbedded(host, AUTO);
+  await setGatewayEnv({ OPENCLAW_GITHUB_TOKEN: GITHUB_TOKEN });
+  await runEmbedded(host, AUTO);
+  await runWrapped(host, { model: "auto", copilotHome, auth: { useLoggedInUser: true } });
+
+  expect(model.requests).toMatchObject([
+    { runtime: "copilot", bearerToken: "gho_logged0in" },
+    { runtime: "copilot", bearerToken: GITHUB_TOKEN },
+    { runtime: "copilot", bearerToken: "gho_logged0in" },
+  ]);
+});
+
+async function setGatewayEnv(variables) {
+  const { witness } = host;
+  const before = await witness.call("setEnv", variables);
+  onTestFinished(() => witness.call("setEnv", before));
+}
+
+/** Stores a login until the test ends. */
+async function logIn(copilotHome, token) {
+  // Offline mode switches logins off. A proxy that refuses all keeps the runtime on loopback.
+  const wall = await startConnectProxy({ status: 403 });
+  onTestFinished(wall.close);
+  const walled = { HTTP_PROXY: wall.url, HTTPS_PROXY: wall.url, NO_PROXY: "127.0.0.1" };
+  await setGatewayEnv({ ...walled, COPILOT_OFFLINE: null });
+
+  const settings = join(copilotHome, "settings.json");
+  await mkdir(copilotHome, { recursive: true, mode: 0o700 });
+  await writeFile(settings, '{"storeTokenPlaintext":true}');
+  const env = { ...host.openclaw.env, ...walled, COPILOT_OFFLINE: undefined };
+  const pool = await createCopilotClientPool({ env });
+  onTestFinished(async () => {
+    await pool.logout({ copilotHome });
+    await pool.dispose();
+    await rm(settings);
+  });
+  await pool.login({ copilotHome, token });
+  // A runtime that an earlier test left in the pool is still offline.
+  await host.gateway.client.request("plugins.reload", { plugins: [{ pluginId: "copilot" }] });
+}

@@ -70,6 +70,12 @@ export function runEmbedded({ openclaw, witness }, params) {
   });
 }
 
+/** Runs a turn on the witness's harness, which passes `options` to `runCopilotAttempt`. */
+export async function runWrapped(host, options, params) {
+  await host.witness.call("wrap", options);
+  return runEmbedded(host, { provider: "able", agentHarnessRuntimeOverride: "wrapped", ...params });
+}
+
 /** The visible transcript, as "role: text" lines. */
 export async function transcriptOf(chat) {
   return (await chat.history()).map((message) => `${message.role}: ${textOf(message)}`);

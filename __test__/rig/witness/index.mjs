@@ -1,12 +1,14 @@
 // A test-only plugin that stands where other plugins and chat channels would. Tests reach it by
 // its gateway methods; `witness.record` returns what it has seen since `witness.forget`.
 import { upsertAuthProfile } from "openclaw/plugin-sdk/provider-auth";
+import { registerSandboxBackend } from "openclaw/plugin-sdk/sandbox";
 import { channel, receive } from "./channel.mjs";
 import { contextEngine } from "./context-engine.mjs";
 import { watchTools, watchTurns } from "./hooks.mjs";
-import { record } from "./record.mjs";
+import { note, record } from "./record.mjs";
+import { createSandbox } from "./sandbox.mjs";
 import { tools } from "./tools.mjs";
-import { wrappedHarness } from "./wrapped-harness.mjs";
+import { rollBackDeletion, steer, wrappedHarness } from "./wrapped-harness.mjs";
 
 export default {
   id: "witness",
@@ -14,17 +16,31 @@ export default {
     api.registerChannel({ plugin: channel });
     api.registerAgentHarness(wrappedHarness);
     api.registerContextEngine("witness", () => contextEngine);
+    api.lifecycle.onDispose(registerSandboxBackend("witness", createSandbox));
     for (const tool of tools) api.registerTool(tool);
     watchTools(api);
     // These hooks change how a turn runs, so only the tests of hooks turn them on.
     if (api.pluginConfig?.watchTurns) watchTurns(api);
 
     const config = () => api.runtime.config.current();
+    api.registerMcpServerConnectionResolver({
+      serverName: "mail",
+      resolve: ({ requesterSenderId }) => ({
+        url: config().mcp.servers.mail.url,
+        headers: { Authorization: `Bearer key-of-${requesterSenderId}` },
+      }),
+    });
+
     const methods = {
       record: () => record,
       forget: () => record.splice(0),
       receive: (message) => receive(config(), message),
       run: (params) => api.runtime.agent.runEmbeddedAgent({ config: config(), ...params }),
+      wrap: (options) => note("wrap", { options }),
+      steer,
+      rollBackDeletion: (session) => rollBackDeletion(config, session),
+      heartbeat: (params) => api.runtime.system.runHeartbeatOnce(params),
+      setEnv,
       complete: (params) => api.runtime.llm.complete(params),
       // The CLI does the same, but takes many seconds to start.
       addAuthProfile: (profile) => upsertAuthProfile(profile),
@@ -44,3 +60,14 @@ export default {
     }
   },
 };
+
+/** Spares a restart. `null` unsets a variable. Returns what puts them back. */
+function setEnv(variables) {
+  const before = {};
+  for (const [name, value] of Object.entries(variables)) {
+    before[name] = process.env[name] ?? null;
+    if (value === null) delete process.env[name];
+    else process.env[name] = value;
+  }
+  return before;
+}
