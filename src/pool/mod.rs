@@ -296,7 +296,7 @@ impl Pool {
             Error::new(
                 Code::RuntimeFailed,
                 format!(
-                    "Cannot read the runtime at {}: {error}. Reinstall the plugin.",
+                    "Cannot read the runtime's files beside {}: {error}. Reinstall the plugin.",
                     path.display()
                 ),
             )
