@@ -1,4 +1,4 @@
-// Answers at once. The last user message may ask for `ROUNDS n` of tool calls, a `BURST n` of deltas,
+// Answers at once. The user may ask for `ROUNDS n` of tool calls, a `BURST n` of deltas,
 // `PACED n ms` deltas, or a `SHORT` answer.
 import { connect, createServer } from "node:net";
 import { listen } from "../../__test__/rig/loopback.mjs";
@@ -9,20 +9,17 @@ import { ANSWER } from "../workload.mjs";
 const ONE_WAY_MS = 15;
 
 function reply({ messages }) {
-  const asked = messages.findLastIndex(
-    ({ role, content }) =>
-      role === "user" && !JSON.stringify(content).includes("OPENCLAW_INTERNAL"),
-  );
-  const [, kind, count, delayMs] =
-    /(ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(
-      JSON.stringify(messages[asked]?.content ?? "").slice(-200),
-    ) ?? [];
-  if (kind === "ROUNDS" && messages.length - 1 - asked < 2 * count)
-    return { toolCalls: [{ name: "tool_0" }] };
+  // OpenClaw adds messages of its own around the user's, so all since the last answer are searched.
+  const asked =
+    messages.findLastIndex(({ role, tool_calls }) => role === "assistant" && !tool_calls) + 1;
+  const current = messages.slice(asked);
+  const words = JSON.stringify(current.filter(({ role }) => role === "user"));
+  const [, kind, count, delayMs] = /(ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(words) ?? [];
+  const rounds = current.filter(({ role }) => role === "tool").length;
+  if (kind === "ROUNDS")
+    return rounds < count ? { toolCalls: [{ name: "tool_0" }] } : `${rounds} rounds.`;
   if (kind === "BURST" || kind === "PACED")
     return { text: Array(Number(count)).fill("a "), delayMs: Number(delayMs) };
-  if (kind === "ROUNDS")
-    return `${messages.slice(asked).filter(({ role }) => role === "tool").length} rounds.`;
   return kind === "SHORT" ? "Yes." : ANSWER;
 }
 
