@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
+use std::sync::Mutex;
 use std::task::{Context, Poll, ready};
 
 use bytes::{Bytes, BytesMut};
@@ -10,11 +11,11 @@ use futures_util::FutureExt;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Frame};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until};
 
 use super::reply::root_cause;
 use super::route::Upstream;
-use super::{IDLE_TIMEOUT, embedded};
+use super::{IDLE_TIMEOUT, embedded, lock};
 use crate::error::{Code, Error, Result};
 use crate::failure::classify;
 
@@ -49,12 +50,26 @@ pub fn silence() -> Error {
 impl Relay {
     /// Ends with the body, or when the runtime hangs up. The error is the endpoint's.
     pub async fn run(mut self, route: &Upstream) -> Result<()> {
+        let (queue, last_piece) = (self.queue.clone(), Mutex::new(Instant::now()));
+        // One timer for the whole stream: setting one for each chunk costs a fifth of the relay's CPU.
+        let idle = async {
+            let deadline = || *lock(&last_piece) + IDLE_TIMEOUT;
+            while deadline() > Instant::now() {
+                sleep_until(deadline()).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            ended = self.pump(route, &last_piece) => ended,
+            () = queue.closed() => Ok(()),
+            () = idle => Err(silence()),
+        }
+    }
+
+    async fn pump(&mut self, route: &Upstream, last_piece: &Mutex<Instant>) -> Result<()> {
         loop {
-            let mut next = tokio::select! {
-                biased;
-                next = timeout(IDLE_TIMEOUT, next_chunk(&mut self.upstream)) => Some(next.map_err(|_| silence())?),
-                () = self.queue.closed() => return Ok(()),
-            };
+            let mut next = Some(next_chunk(&mut self.upstream).await);
+            *lock(last_piece) = Instant::now();
             // Each write costs a system call and a wake-up of the runtime, so chunks that have already
             // arrived go as one. Nothing waits for the network.
             let mut merged = BytesMut::new();
@@ -70,19 +85,15 @@ impl Relay {
             if let Some(error) = reported {
                 route.record_embedded(error);
             }
-            if !piece.is_empty() && !self.send(Some(piece)).await {
+            if !piece.is_empty() && self.queue.send(Some(piece)).await.is_err() {
                 return Ok(());
             }
             if let Some(end) = next {
                 end?;
-                self.send(None).await;
+                _ = self.queue.send(None).await;
                 return Ok(());
             }
         }
-    }
-
-    async fn send(&self, piece: Piece) -> bool {
-        self.queue.send_timeout(piece, IDLE_TIMEOUT).await.is_ok()
     }
 }
 
