@@ -86,7 +86,8 @@ function outcomeOf(turn) {
 async function afterTurn(total) {
   github.requests.length = 0;
   if (total % Math.ceil(turns / SAMPLES) === 0) {
-    collectGarbage();
+    // An ordinary collection keeps the pages that the scripted model used for its last burst.
+    collectGarbage({ type: "major", execution: "sync", flavor: "last-resort" });
     samples.push({ memory: process.memoryUsage.rss(), descriptors: readdirSync("/dev/fd").length });
     process.stderr.write(".");
   }
