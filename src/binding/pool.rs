@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use napi::{Env, Result, bindgen_prelude::Object};
 use napi_derive::napi;
-use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
     callback::{self, Callback},
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    json::{parse_input, to_json},
+    json::parse_input,
     pool::{Control, Pool, Reset, abortable},
 };
 
@@ -168,22 +168,18 @@ pub enum Query {
 }
 
 impl Query {
-    async fn answer(
-        self,
-        pool: &Pool,
-        request: &str,
-    ) -> crate::error::Result<impl Serialize + use<>> {
+    async fn answer(self, pool: &Pool, request: &str) -> crate::error::Result<Box<RawValue>> {
         pool.check_open()?;
-        let json = match self {
-            Self::StartRuntime => to_json(&pool.start_runtime(request).await?),
-            Self::FingerprintRuntime => to_json(&pool.fingerprint_runtime(request).await?),
-            Self::ListModels => to_json(&pool.list_models(request).await?),
-            Self::Account => to_json(&pool.account(request).await?),
-            Self::Login => to_json(&pool.login(request).await?),
-            Self::Logout => to_json(&pool.logout(request).await?),
-            Self::Stats => to_json(&pool.stats()),
+        let answer = match self {
+            Self::StartRuntime => to_raw_value(&pool.start_runtime(request).await?),
+            Self::FingerprintRuntime => to_raw_value(&pool.fingerprint_runtime(request).await?),
+            Self::ListModels => to_raw_value(&pool.list_models(request).await?),
+            Self::Account => to_raw_value(&pool.account(request).await?),
+            Self::Login => to_raw_value(&pool.login(request).await?),
+            Self::Logout => to_raw_value(&pool.logout(request).await?),
+            Self::Stats => to_raw_value(&pool.stats()),
         };
-        parse_input::<Box<serde_json::value::RawValue>>(&json)
+        answer.map_err(|_| Error::bug())
     }
 }
 

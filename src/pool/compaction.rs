@@ -6,10 +6,10 @@ use futures_util::FutureExt;
 use tokio::time::timeout;
 
 use super::{
-    Pool,
+    Pool, abortable,
     attached::Attached,
     conversation::{Conversation, History},
-    driver::{Afterlife, COMPACTION_LIMIT, Driver, Surroundings, aborted},
+    driver::{Afterlife, COMPACTION_LIMIT, Driver, Surroundings},
 };
 use crate::{
     error::{Code, Error, Result},
@@ -113,13 +113,7 @@ async fn compact_in_place(around: &Surroundings<'_>, attached: &Attached) -> Res
             answer = &mut call => answer.map(|()| Compaction::skipped("The runtime reported no summary.")),
         }
     };
-    match around
-        .control
-        .cancel
-        .run_until_cancelled(compacted)
-        .await
-        .ok_or_else(aborted)?
-    {
+    match abortable(around.control, compacted).await {
         Err(error) if error.message.contains("Nothing to compact") => {
             Ok(Compaction::skipped("Nothing to compact."))
         }

@@ -5,10 +5,10 @@ use std::{mem, sync::Arc};
 use serde::Serialize;
 
 use super::{
-    Pool,
+    Pool, abortable,
     attached::Attached,
     bindings::{Binding, BoundSession, new_session_id},
-    driver::{Surroundings, aborted},
+    driver::Surroundings,
     mirror::Mirror,
     request::Plan,
     reset::sweep,
@@ -62,12 +62,7 @@ impl<'a> Conversation<'a> {
         attached: &'a mut Option<Attached>,
     ) -> Result<Self> {
         let opening = Self::claim_and_check(pool, around, attached);
-        around
-            .control
-            .cancel
-            .run_until_cancelled(opening)
-            .await
-            .ok_or_else(aborted)?
+        abortable(around.control, opening).await
     }
 
     async fn claim_and_check(

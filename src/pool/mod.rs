@@ -352,7 +352,7 @@ pub fn disposed() -> Error {
     )
 }
 
-/// For calls that change nothing, and so can simply be dropped.
+/// For work that is safe to drop at any point.
 pub async fn abortable<T>(control: &Control, work: impl Future<Output = Result<T>>) -> Result<T> {
     control
         .cancel
