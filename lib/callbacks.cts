@@ -1,36 +1,23 @@
-// The JavaScript end of `src/host.rs`: every call that the core makes to its caller.
+// The JavaScript end of `src/api/callbacks.rs`.
 import { AsyncResource } from "node:async_hooks";
-import type * as Api from "../index.js";
 import { describe } from "./error.cjs";
 import { encode } from "./wire.cjs";
 
-interface Calls {
-  events: { events: Api.TurnEvent[] };
-  runTool: { index: number; callId: string; arguments: unknown };
-  cancel: object;
-  ask: { question: Api.Question };
-  permit: { request: Api.PermissionRequest };
-  hook: { name: string; input: Record<string, unknown>; sessionId: string };
-  append: { messages: Api.Message[] };
-  read: { maxBytes: number };
-  cursor: object;
-  isCurrent: { cursor: string };
-  resolveAddresses: { query: Api.AddressQuery };
-  trustedRoots: object;
-  log: { level: Api.LogLevel; message: string };
-}
+declare const served: unique symbol;
 
-export type Handlers = { [Name in keyof Calls]?: (call: Calls[Name]) => unknown };
-export type Callback = (call: string) => Promise<string>;
+/** The one function through which the core calls `Methods`. */
+export type Callback<Methods> = ((call: string) => Promise<string>) & { [served]: Methods };
 
-/** Runs the handlers in the present async context, whichever turn started the runtime. It never rejects. */
-export function serve(handlers: Handlers): Callback {
-  return AsyncResource.bind(async (json: string): Promise<string> => {
+/** Runs the methods in the present async context, whichever turn started the runtime. It never rejects. */
+export function serve<Methods extends object>(methods: Methods): Callback<Methods> {
+  const callback = AsyncResource.bind(async (call: string): Promise<string> => {
     try {
-      const call = JSON.parse(json);
-      return encode({ Ok: (await handlers[call.call as keyof Calls]?.(call)) ?? null });
+      const [name, args]: [keyof Methods, unknown[] | null] = JSON.parse(call);
+      const method = methods[name] as (...args: unknown[]) => unknown;
+      return encode({ Ok: (await method(...(args ?? []))) ?? null });
     } catch (thrown) {
       return encode({ Err: describe(thrown) });
     }
   });
+  return callback as Callback<Methods>;
 }

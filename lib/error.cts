@@ -1,9 +1,5 @@
+import type { Failure } from "../core.cjs";
 import type * as Api from "../index.js";
-
-export type Failure = Pick<
-  Api.CopilotError,
-  "code" | "message" | "status" | "retryAfterMs" | "partial"
->;
 
 export class CopilotError extends Error {
   override readonly name: string = "CopilotError";

@@ -1,10 +1,9 @@
 // Loads the addon on first use, so that importing the package costs nothing and cannot fail.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type * as Binding from "./binding.cjs";
+import type * as Addon from "./binding.cjs";
 import { CopilotError, describe } from "./error.cjs";
 import { platformName } from "./platform.cjs";
-import { decode } from "./wire.cjs";
 
 interface Manifest {
   version: string;
@@ -17,19 +16,14 @@ const BUILD_HERE =
   "run `npm install && npm pack` in a checkout on this platform (it needs Rust), and install that tarball: " +
   "in OpenClaw, `openclaw plugins install npm-pack:<tgz> --force --accept-capabilities`.";
 
-let loaded: typeof Binding | undefined;
+let loaded: typeof Addon | undefined;
 
-export function native(): typeof Binding {
+export function native(): typeof Addon {
   return (loaded ??= load());
 }
 
-/** Applies one of the core's pure rules. */
-export async function decide<T>(rule: `${Binding.Rule}`, input: string): Promise<T> {
-  return decode(await native().decide(rule as Binding.Rule, input));
-}
-
 /** A built checkout and its tarball hold the binary. A release has it in a package of its own. */
-function load(): typeof Binding {
+function load(): typeof Addon {
   const platform = platformName();
   const adjacent = join(packageDir, `copilot.${platform}.node`);
   const file = existsSync(adjacent) ? adjacent : findInPlatformPackage(platform);

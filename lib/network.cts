@@ -1,18 +1,19 @@
 // The callbacks of a pool or a proxy, which outlive any turn.
 import { readFile } from "node:fs/promises";
+import type { Logger, Network } from "../core.cjs";
 import type * as Api from "../index.js";
 import { type Callback, serve } from "./callbacks.cjs";
 import { requireFunctions, requireObject } from "./wire.cjs";
 
-export function serveNetwork(options: Api.NetworkOptions): Callback {
+export function serveNetwork(options: Api.NetworkOptions): Callback<Network & Logger> {
   requireObject(options, "options");
   requireFunctions(options, ["resolveAddresses", "onLog"]);
-  return serve({
-    // `null` would mean that there is no policy, so a callback that returns nothing refuses.
-    resolveAddresses: async ({ query }) =>
+  return serve<Network & Logger>({
+    // No answer would mean that there is no policy, so a callback that returns nothing refuses.
+    resolveAddresses: async (query) =>
       options.resolveAddresses && ((await options.resolveAddresses(query)) ?? []),
     trustedRoots,
-    log: ({ level, message }) => options.onLog?.(level, message),
+    log: (level, message) => options.onLog?.(level, message),
   });
 }
 

@@ -1,82 +1,44 @@
+import type { FromCaller, GivenCallbacks, TurnResult } from "../core.cjs";
 import type * as Api from "../index.js";
-import type { NativeControl, Query } from "./binding.cjs";
+import type { NativeControl } from "./binding.cjs";
 import { invalidInput } from "./error.cjs";
 import { native, packageDir } from "./native.cjs";
 import { serveNetwork } from "./network.cjs";
 import { encodeTools } from "./tools.cjs";
 import { serveTurn } from "./turn-callbacks.cjs";
-import { decode, decodeThrown, encode, machine, requireObject } from "./wire.cjs";
-
-const LOGGED_IN_USER: Api.Credentials = { auth: { useLoggedInUser: true } };
+import { callerProcess, decode, encode, requireObject, withCopilotErrors } from "./wire.cjs";
+import type { Answer, Json } from "./wire.cjs";
 
 export async function createCopilotClientPool(
   options: Api.PoolOptions = {},
 ): Promise<Api.CopilotClientPool> {
   const network = serveNetwork(options);
   const { env, installDir = packageDir, ...settings } = options;
-  const pool = decodeThrown(
-    () => new (native().NativePool)(encode({ ...settings, installDir }), network),
+  const pool = withCopilotErrors(() =>
+    native().createCopilotClientPool(encode({ ...settings, installDir }), network),
   );
   let disposal: Promise<void> | undefined;
 
-  function encodeRequest({
-    model,
-    ...request
-  }: {
-    model?: unknown;
-    [field: string]: unknown;
-  }): string {
-    return encode({
-      ...request,
-      [typeof model === "string" ? "modelName" : "model"]: model,
-      machine: machine(env),
-    });
-  }
-
-  async function controlled<T>(
-    request: Api.Abortable,
-    call: (control: NativeControl) => Promise<string>,
-    control = new (native().NativeControl)(),
-  ): Promise<T> {
-    requireObject(request, "request");
-    const { signal } = request;
-    if (signal !== undefined && typeof signal?.addEventListener !== "function")
-      throw invalidInput("`signal` must be an AbortSignal.");
-    const abort = (): void => control.abort();
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
-    try {
-      return decode(await call(control));
-    } finally {
-      signal?.removeEventListener("abort", abort);
-    }
-  }
-
-  function query<T>(
-    name: `${Query}`,
-    request: Api.Abortable = {},
-    fixed?: Api.Credentials,
-  ): Promise<T> {
-    return controlled(request, (control) =>
-      pool.query(name as Query, encodeRequest({ ...request, ...fixed }), control),
-    );
+  function fromCaller<Request>(request: Request, has?: GivenCallbacks): Json<FromCaller<Request>> {
+    return encode({ ...request, has, process: callerProcess(env) });
   }
 
   function runTurn(request: Api.TurnRequest): Api.Turn {
     const control = new (native().NativeControl)();
-    const send = (): Promise<string> => {
-      const { prompt, promptId, images, tools = [], transcript, hooksConfig, ...rest } = request;
-      const has = {
-        transcript: !!transcript,
-        events: !!rest.onEvent,
-        question: !!rest.onQuestion,
-        hooks: !!hooksConfig,
-      };
-      const [input, declarations] = [encode({ prompt, promptId, images }), encodeTools(tools)];
+    const send = (): Answer<TurnResult> => {
+      const {
+        prompt,
+        promptId,
+        images,
+        tools = [],
+        transcript: _,
+        hooksConfig: _hooks,
+        ...rest
+      } = request;
       return pool.runTurn(
-        encodeRequest({ ...rest, has }),
-        input,
-        declarations,
+        fromCaller(rest, givenCallbacks(request)),
+        encode({ prompt, promptId, images }),
+        encodeTools(tools),
         serveTurn(request, options.onLog),
         control,
       );
@@ -88,40 +50,35 @@ export async function createCopilotClientPool(
       steer(input, assertCurrent) {
         const encoded = encode(input);
         assertCurrent?.();
-        return decodeThrown(() => pool.steer(encoded, control)).then(
-          (answer) => void decode(answer),
-        );
+        return done(decode(withCopilotErrors(() => pool.steer(encoded, control))));
       },
       finish: () => control.finish(),
     };
     return Object.defineProperties(
-      controlled(request, send, control),
+      abortable(request, send, control),
       Object.getOwnPropertyDescriptors(controls),
     ) as Api.Turn;
   }
 
   async function prepareReset(session: Api.SessionLocation): Promise<Api.PreparedReset> {
-    const reset = decodeThrown(() => pool.prepareReset(encodeRequest({ ...session })));
-    const release = async (): Promise<void> => void decode(await pool.releaseReset(reset));
+    const reset = withCopilotErrors(() => pool.prepareReset(fromCaller(session)));
+    const release = (): Promise<void> => done(decode(pool.releaseReset(reset)));
     return {
-      commit: () => decodeThrown(() => reset.commit()),
-      rollback: () => decodeThrown(() => reset.rollback()),
+      commit: () => withCopilotErrors(() => reset.commit()),
+      rollback: () => withCopilotErrors(() => reset.rollback()),
       release,
       [Symbol.asyncDispose]: release,
     };
   }
 
-  const dispose = (): Promise<void> => (disposal ??= pool.dispose().then(() => undefined));
+  const dispose = (): Promise<void> => (disposal ??= done(pool.dispose()));
   return {
     runTurn,
     compact: (request) =>
-      controlled(request, (control) => {
+      abortable(request, (control) => {
         const { transcript, ...rest } = request;
-        return pool.compact(
-          encodeRequest({ ...rest, has: { transcript: !!transcript } }),
-          serveTurn({ transcript }, options.onLog),
-          control,
-        );
+        const callbacks = serveTurn({ transcript }, options.onLog);
+        return pool.compact(fromCaller(rest, givenCallbacks({ transcript })), callbacks, control);
       }),
     prepareReset,
     async reset(session) {
@@ -129,14 +86,53 @@ export async function createCopilotClientPool(
       reset.commit();
       await reset.release();
     },
-    startRuntime: (request) => query("startRuntime", request),
-    fingerprintRuntime: () => query("fingerprintRuntime"),
-    listModels: (request) => query("listModels", request),
-    account: (request) => query("account", request),
-    login: async (request) => void (await query("login", request, LOGGED_IN_USER)),
-    logout: async (request) => void (await query("logout", request, LOGGED_IN_USER)),
-    stats: () => query("stats"),
+    startRuntime: (request) =>
+      abortable(request, (control) => pool.startRuntime(fromCaller(request), control)),
+    fingerprintRuntime: () =>
+      abortable({}, (control) => pool.fingerprintRuntime(encode(callerProcess(env)), control)),
+    listModels: (request = {}) =>
+      abortable(request, (control) => pool.listModels(fromCaller(request), control)),
+    account: (request = {}) =>
+      abortable(request, (control) => pool.account(fromCaller(request), control)),
+    login: (request) =>
+      done(abortable(request, (control) => pool.login(fromCaller(request), control))),
+    logout: (request = {}) =>
+      done(abortable(request, (control) => pool.logout(fromCaller(request), control))),
+    stats: () => decode(pool.stats()),
     dispose,
     [Symbol.asyncDispose]: dispose,
   };
+}
+
+function givenCallbacks(request: Partial<Api.TurnRequest>): GivenCallbacks {
+  return {
+    transcript: !!request.transcript,
+    events: !!request.onEvent,
+    question: !!request.onQuestion,
+    hooks: !!request.hooksConfig,
+  };
+}
+
+async function abortable<T>(
+  request: Api.Abortable,
+  call: (control: NativeControl) => Answer<T>,
+  control: NativeControl = new (native().NativeControl)(),
+): Promise<T> {
+  requireObject(request, "request");
+  const { signal } = request;
+  if (signal !== undefined && typeof signal?.addEventListener !== "function")
+    throw invalidInput("`signal` must be an AbortSignal.");
+  const abort = (): void => control.abort();
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  try {
+    return await decode(call(control));
+  } finally {
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+/** The core's "nothing" is `null`, and ours is `undefined`. */
+async function done(work: Promise<unknown>): Promise<void> {
+  await work;
 }

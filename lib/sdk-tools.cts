@@ -1,27 +1,23 @@
 // Tools for a session of the official SDK.
+import type { Tool, ToolReturn } from "../core.cjs";
 import type * as Api from "../index.js";
 import { CopilotError, describe } from "./error.cjs";
-import { decide, native } from "./native.cjs";
+import { native } from "./native.cjs";
 import { encodeTools, failedReturn, runTool } from "./tools.cjs";
-import { encode } from "./wire.cjs";
+import { decode, encode } from "./wire.cjs";
 
 /** The runtime repeats a request within moments, if at all. */
 const REMEMBERED_CALLS = 256;
-
-interface Converted {
-  tools: { index: number; sequential: boolean; declaration: Omit<Api.SdkTool, "handler"> }[];
-  dropped: Api.DroppedTool[];
-}
 
 export async function convertOpenClawToolsToSdkTools(
   tools: readonly Api.OpenClawTool[],
 ): Promise<{ tools: Api.SdkTool[]; dropped: Api.DroppedTool[] }> {
   const source = encodeTools(tools);
   const originals = [...tools];
-  const converted = await decide<Converted>("convertTools", source);
+  const converted = await decode(native().convertOpenClawToolsToSdkTools(source));
   const inOrder = createOrder();
   const calls = new Map<string, Promise<Api.SdkToolResult>>();
-  const bridge = ({ index, sequential, declaration }: Converted["tools"][number]): Api.SdkTool => ({
+  const bridge = ({ index, sequential, declaration }: Tool): Api.SdkTool => ({
     ...declaration,
     handler(args, { sessionId, toolCallId, requestId, signal = new AbortController().signal }) {
       // Some models reuse call ids, so the runtime's own request id is the better name for a call.
@@ -50,23 +46,18 @@ export async function convertOpenClawToolToSdkTool(tool: Api.OpenClawTool): Prom
   throw new CopilotError({ code: "COPILOT_TOOL_INVALID", message });
 }
 
-function toSdkResult(returned: unknown): Promise<Api.SdkToolResult> {
-  return decide("convertToolResult", encode(returned));
+function toSdkResult(returned: ToolReturn): Promise<Api.SdkToolResult> {
+  return decode(native().convertToolResult(encode(returned)));
 }
 
+/** A sequential call waits for all earlier ones. Any other waits for the last sequential one. */
 function createOrder(): <T>(sequential: boolean, run: () => Promise<T>) => Promise<T> {
-  const schedule = new (native().NativeSchedule)();
-  const waiting = new Map<number, () => void>();
-  let lastCall = 0;
-  const start = (call: number): void => {
-    waiting.get(call)?.();
-    waiting.delete(call);
-  };
-  return async (sequential, run) => {
-    await new Promise<void>((resolve) => {
-      waiting.set(++lastCall, resolve);
-      schedule.push(lastCall, sequential).forEach(start);
-    });
-    return run().finally(() => schedule.finish().forEach(start));
+  const unfinished = new Set<Promise<unknown>>();
+  let lastSequential: Promise<unknown> | undefined;
+  return (sequential, run) => {
+    const call = Promise.allSettled(sequential ? unfinished : [lastSequential]).then(run);
+    unfinished.add(call);
+    if (sequential) lastSequential = call;
+    return call.finally(() => unfinished.delete(call));
   };
 }

@@ -1,16 +1,17 @@
 // Tools on the JavaScript side: what the core is told of them, and how one is run.
+import type { ToolDescription, ToolReturn } from "../core.cjs";
 import type * as Api from "../index.js";
 import { describe, invalidInput } from "./error.cjs";
-import { encode } from "./wire.cjs";
+import { encode, type Json } from "./wire.cjs";
 
 /** Each is encoded by itself, so that one cyclic schema costs one tool. */
-export function encodeTools(tools: readonly Api.OpenClawTool[]): string {
+export function encodeTools(tools: readonly Api.OpenClawTool[]): Json<ToolDescription[]> {
   if (!Array.isArray(tools)) throw invalidInput("`tools` must be an array.");
-  return `[${Array.from(tools, encodeTool).join(",")}]`;
+  return `[${Array.from(tools, encodeTool).join(",")}]` as Json<ToolDescription[]>;
 }
 
-function encodeTool(tool: Api.OpenClawTool | undefined): string {
-  let name: unknown;
+function encodeTool(tool: Api.OpenClawTool | undefined): Json<ToolDescription> {
+  let name: string | undefined;
   try {
     name = tool?.name;
     if (typeof tool?.execute !== "function")
@@ -20,12 +21,6 @@ function encodeTool(tool: Api.OpenClawTool | undefined): string {
   } catch (error) {
     return encode({ name: typeof name === "string" ? name : "", defect: describe(error) });
   }
-}
-
-interface ToolReturn {
-  content: unknown;
-  isError: boolean;
-  terminate: boolean;
 }
 
 export async function runTool(

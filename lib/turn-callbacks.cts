@@ -1,7 +1,8 @@
 // The callbacks of one turn or compaction.
 import { setMaxListeners } from "node:events";
+import type { TurnCallbacks } from "../core.cjs";
 import type * as Api from "../index.js";
-import { type Callback, type Handlers, serve } from "./callbacks.cjs";
+import { type Callback, serve } from "./callbacks.cjs";
 import { describe, invalidInput } from "./error.cjs";
 import { runTool } from "./tools.cjs";
 import { requireFunctions } from "./wire.cjs";
@@ -11,22 +12,25 @@ export const rejectAllPolicy: Api.PermissionPolicy = () => ({
   feedback: "OpenClaw's own tools are the only ones allowed.",
 });
 
-export type TurnCallbacks = Pick<
+type GivenCallbacks = Pick<
   Api.TurnRequest,
   "tools" | "transcript" | "onEvent" | "onQuestion" | "permissionPolicy" | "hooksConfig" | "signal"
 >;
 
-export function serveTurn(given: TurnCallbacks, onLog: Api.NetworkOptions["onLog"]): Callback {
+export function serveTurn(
+  given: GivenCallbacks,
+  onLog: Api.NetworkOptions["onLog"],
+): Callback<TurnCallbacks & Partial<Api.Transcript>> {
   requireFunctions(given, ["onEvent", "onQuestion", "permissionPolicy"]);
   const tools = [...(given.tools ?? [])];
   const stop = new AbortController();
   // Every running tool may listen.
   setMaxListeners(0, stop.signal);
-  // The core's own `cancel` is a moment behind the caller's signal, and no tool may start in between.
+  // The core calls `cancel` some time after the caller's signal fires, and no tool may start in between.
   const toolSignal = (): AbortSignal => (given.signal?.aborted ? given.signal : stop.signal);
-  return serve({
-    ...(given.transcript && transcriptHandlers(given.transcript)),
-    async events({ events }) {
+  return serve<TurnCallbacks & Partial<Api.Transcript>>({
+    ...(given.transcript && transcriptMethods(given.transcript)),
+    async events(events) {
       for (const event of events) {
         try {
           await given.onEvent?.(event);
@@ -35,27 +39,31 @@ export function serveTurn(given: TurnCallbacks, onLog: Api.NetworkOptions["onLog
         }
       }
     },
-    runTool: (call) => runTool(tools[call.index]!, call.callId, call.arguments, toolSignal()),
+    runTool: (index, callId, args) => runTool(tools[index]!, callId, args, toolSignal()),
     cancel: () => stop.abort(given.signal?.reason),
-    ask: ({ question }) => given.onQuestion?.(question, toolSignal()),
-    permit: ({ request }) => (given.permissionPolicy ?? rejectAllPolicy)(request),
-    hook({ name, input, sessionId }) {
+    ask: (question) => given.onQuestion?.(question, toolSignal()),
+    permit: (request) =>
+      (given.permissionPolicy ?? rejectAllPolicy)(request as Api.PermissionRequest),
+    hook(name, input, sessionId) {
       const hook = `on${name.charAt(0).toUpperCase()}${name.slice(1)}` as keyof Api.NativeHooks;
-      return given.hooksConfig?.[hook]?.(asSdkHookInput(input) as never, { sessionId });
+      return given.hooksConfig?.[hook]?.(
+        asSdkHookInput(input as Record<string, unknown>) as never,
+        { sessionId },
+      );
     },
   });
 }
 
-function transcriptHandlers(transcript: Api.Transcript): Handlers {
+function transcriptMethods(transcript: Api.Transcript): Api.Transcript {
   const missing = (["append", "read", "cursor", "isCurrent"] as const).find(
     (name) => typeof transcript[name] !== "function",
   );
   if (missing) throw invalidInput(`\`transcript.${missing}\` must be a function.`);
   return {
-    append: async ({ messages }) => void (await transcript.append(messages)),
-    read: ({ maxBytes }) => transcript.read({ maxBytes }),
+    append: async (messages) => void (await transcript.append(messages)),
+    read: (limits) => transcript.read(limits),
     cursor: () => transcript.cursor(),
-    isCurrent: ({ cursor }) => transcript.isCurrent(cursor),
+    isCurrent: (cursor) => transcript.isCurrent(cursor),
   };
 }
 

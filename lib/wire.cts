@@ -1,12 +1,20 @@
 // Values on their way to and from the Rust core, as JSON text.
 import { homedir } from "node:os";
+import type { CallerProcess, Failure } from "../core.cjs";
 import type * as Api from "../index.js";
-import { CopilotError, describe, type Failure, invalidInput } from "./error.cjs";
+import { CopilotError, describe, invalidInput } from "./error.cjs";
+
+declare const content: unique symbol;
+
+/** The JSON text of a `T`. */
+export type Json<T> = string & { readonly [content]: T };
+/** What an asynchronous call of the addon returns. */
+export type Answer<T> = Promise<Json<{ Ok: T } | { Err: Failure }>>;
 
 // `JSON.stringify` writes a lone surrogate as an escape, which Rust's strings cannot hold.
 const BACKSLASH_OR_SURROGATE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
 
-export function encode(value: unknown): string {
+export function encode<T>(value: T): Json<T> {
   let json: string;
   try {
     json = JSON.stringify(value) ?? "null";
@@ -15,27 +23,29 @@ export function encode(value: unknown): string {
       `A value is cyclic, nested too deeply or not JSON: ${describe(error).split("\n")[0]}.`,
     );
   }
-  return json.includes("\\ud")
-    ? json.replace(BACKSLASH_OR_SURROGATE, (escape) => (escape === "\\\\" ? escape : "\ufffd"))
-    : json;
+  if (json.includes("\\ud")) {
+    json = json.replace(BACKSLASH_OR_SURROGATE, (escape) =>
+      escape === "\\\\" ? escape : "\ufffd",
+    );
+  }
+  return json as Json<T>;
 }
 
-export function decode<T>(answer: string): T {
-  const outcome = JSON.parse(answer) as { Ok: T } | { Err: Failure };
+export async function decode<T>(answer: Answer<T>): Promise<T> {
+  const outcome: { Ok: T } | { Err: Failure } = JSON.parse(await answer);
   if ("Err" in outcome) throw new CopilotError(outcome.Err);
   return outcome.Ok;
 }
 
-/** Synchronous native calls throw their encoded failure as an error's message. */
-export function decodeThrown<T>(call: () => T): T {
+/** A synchronous call of the addon throws a plain `Error` with one of our codes, unless it panics. */
+export function withCopilotErrors<T>(call: () => T): T {
   try {
     return call();
-  } catch (error) {
-    const message = describe(error);
-    if (message.startsWith('{"Err":')) return decode(message);
-    throw error instanceof CopilotError
-      ? error
-      : new CopilotError({ code: "COPILOT_INTERNAL", message }, { cause: error });
+  } catch (cause) {
+    if (cause instanceof CopilotError) throw cause;
+    const { code, message } = cause as Failure;
+    if (code?.startsWith("COPILOT_")) throw new CopilotError({ code, message });
+    throw new CopilotError({ code: "COPILOT_INTERNAL", message }, { cause });
   }
 }
 
@@ -55,16 +65,10 @@ export function requireFunctions<T extends object>(
   if (wrong) throw invalidInput(`\`${wrong}\` must be a function.`);
 }
 
-interface Machine {
-  env: Api.Environment;
-  homeDir: string;
-  cwd: string;
-}
-
-export function machine(
+export function callerProcess(
   env: Api.Environment = process.env,
   homeDir: () => string = homedir,
-): Machine {
+): CallerProcess {
   try {
     return { env, homeDir: homeDir(), cwd: process.cwd() };
   } catch (error) {

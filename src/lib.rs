@@ -4,16 +4,19 @@
 #[cfg(all(feature = "binding", not(test)))]
 mod binding;
 
+pub mod api;
 pub mod auth;
 pub mod config;
+pub mod conversation;
 pub mod error;
 pub mod failure;
-pub mod host;
-pub mod json;
+pub mod flattened;
 pub mod pool;
 pub mod provider;
 pub mod proxy;
+pub mod run;
 pub mod runtime;
+pub mod secret;
 pub mod text;
 pub mod tools;
 pub mod turn;

@@ -2,11 +2,16 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 /// The first `digits` hex digits of the SHA-256.
 pub fn digest(text: &str, digits: usize) -> String {
     hex::encode(&Sha256::digest(text)[..digits / 2])
+}
+
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("our types have string keys and serialize without failing")
 }
 
 /// 128 bits that cannot be guessed, in hex.

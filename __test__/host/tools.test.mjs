@@ -177,7 +177,7 @@ describe("a tool call", () => {
     await converse(host, chat, "Go", [callTool("stamp", { text: "x ".repeat(45_000) }), "Done."]);
 
     expect(lastResult().length).toBeLessThan(70_000);
-    expect(lastResult()).toMatch(/were cut|truncated/);
+    expect(lastResult()).toMatch(/left out to fit the context|truncated/);
   });
 
   test("can spawn a subagent and yield, and the chat goes on with its result", async () => {

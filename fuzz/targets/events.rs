@@ -7,8 +7,8 @@ use bytes::BytesMut;
 use libfuzzer_sys::fuzz_target;
 use openclaw_copilot::{
     runtime::{event::Envelope, frame},
-    tools::{ToolOutput, ToolSet},
-    turn::{Action, Machine, Message},
+    tools::{SdkToolResult, ToolSet},
+    turn::{Action, Message, TurnState},
 };
 use tokio_util::codec::Decoder;
 
@@ -18,34 +18,33 @@ fuzz_target!(|data: &[u8]| {
     let mut wire: BytesMut = lines.lines().flat_map(frame::encode).collect();
     wire.extend_from_slice(data);
 
-    let tools =
-        ToolSet::convert(r#"[{"name":"a"},{"name":"b","executionMode":"sequential"}]"#.into())
-            .unwrap();
-    let mut machine = Machine::new(Arc::new(tools), "prompt", true);
+    let tools = r#"[{"name":"a"},{"name":"b","executionMode":"sequential"}]"#;
+    let tools = ToolSet::convert(serde_json::from_str(tools).unwrap());
+    let mut state = TurnState::new(Arc::new(tools), "prompt", true);
     let (mut running, mut runs) = (vec![], 0);
     while let Ok(Some(frame)) = frame::FrameDecoder.decode(&mut wire) {
         match serde_json::from_slice::<Envelope>(&frame)
             .ok()
             .and_then(|message| message.params?.event?.parse())
         {
-            Some(event) => machine.handle(event),
+            Some(event) => state.handle(event),
             // Any other line plays the caller.
-            None if frame.starts_with(b"finish") => machine.finish(),
-            None if frame.starts_with(b"rewind") => drop(machine.rewind()),
+            None if frame.starts_with(b"finish") => state.finish(),
+            None if frame.starts_with(b"rewind") => drop(state.rewind()),
             None => running
                 .pop()
                 .into_iter()
-                .for_each(|run| machine.end_tool(run, ToolOutput::failure("no"))),
+                .for_each(|run| state.end_tool(run, SdkToolResult::failure("no"))),
         }
-        while let Some(run) = machine.start_tool() {
+        while let Some(run) = state.start_tool() {
             running.push(run);
             runs += 1;
         }
     }
-    machine.settle();
+    state.settle();
 
     let mut calls = 0;
-    while let Some(action) = machine.next_action() {
+    while let Some(action) = state.next_action() {
         if let Action::Record(group) = action
             && let [Message::Assistant(assistant), results @ ..] = &group[..]
         {

@@ -4,20 +4,20 @@
 use std::collections::HashSet;
 
 use libfuzzer_sys::fuzz_target;
-use openclaw_copilot::tools::{ToolOutput, ToolReturn, ToolSet};
+use openclaw_copilot::tools::{ResultLimit, SdkToolResult, ToolReturn, ToolSet};
 
 fuzz_target!(|text: &str| {
     if let Ok(content) = serde_json::from_str(text) {
-        ToolOutput::new(
+        SdkToolResult::new(
             ToolReturn {
                 content,
                 is_error: false,
                 terminate: false,
             },
-            text.len() / 3,
+            ResultLimit::bytes(text.len() / 3),
         );
     }
-    let Ok(set) = ToolSet::convert(text.into()) else {
+    let Ok(set) = serde_json::from_str(text).map(ToolSet::convert) else {
         return;
     };
     let mut names = HashSet::new();

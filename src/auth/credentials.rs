@@ -1,9 +1,10 @@
-use secrecy::{ExposeSecret, SecretString};
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Deserialize;
+use ts_rs::TS;
 
-use super::{Agent, AgentLocation, Environment, Machine, Token, fingerprint, locate};
+use super::{AgentLocation, Auth, CallerProcess, Environment, Token, fingerprint, locate};
 use crate::error::{Code, Error, Result};
+use crate::flattened::keeping_paths;
+use crate::secret::Secret;
 use crate::text::present;
 
 /// In order of precedence.
@@ -15,63 +16,38 @@ const TOKEN_VARIABLES: [&str; 4] = [
 ];
 const UNNAMED_PROFILE: &str = "pi:resolved";
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct ExplicitAuth {
+    /// Use the user logged in under `copilotHome`, whatever else is set.
     pub use_logged_in_user: Option<bool>,
-    pub git_hub_token: Option<SecretString>,
+    /// Needs `profileId` and `profileVersion`.
+    pub git_hub_token: Option<Secret>,
     pub profile_id: Option<String>,
     pub profile_version: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Credentials {
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "keeping_paths")]
     pub location: AgentLocation,
     pub auth: Option<ExplicitAuth>,
-    pub resolved_api_key: Option<SecretString>,
+    /// The auth profile's GitHub token or, for a BYOK model, the endpoint's key.
+    pub resolved_api_key: Option<Secret>,
+    /// The selected auth profile. Without its key it is an error, never a fall-through.
     pub auth_profile_id: Option<String>,
     pub profile_version: Option<String>,
+    /// A data-residency tenant, such as `acme.ghe.com`.
     pub github_domain: Option<String>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Auth {
-    pub agent: Agent,
-    /// A data-residency tenant; `None` is github.com.
-    pub github_domain: Option<String>,
-    /// Which credential won, in words.
-    pub source: String,
-    /// `None` is the logged-in user.
-    pub token: Option<Token>,
-}
-
-impl Serialize for Auth {
-    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
-        let mut map = out.serialize_map(None)?;
-        map.serialize_entry("agentId", &self.agent.id)?;
-        map.serialize_entry("copilotHome", &self.agent.home)?;
-        if let Some(domain) = &self.github_domain {
-            map.serialize_entry("githubDomain", domain)?;
-        }
-        map.serialize_entry("source", &self.source)?;
-        if let Some(token) = &self.token {
-            map.serialize_entry("authMode", "gitHubToken")?;
-            map.serialize_entry("gitHubToken", token.secret.expose_secret())?;
-            map.serialize_entry("authProfileId", &token.profile_id)?;
-            map.serialize_entry("authProfileVersion", &token.profile_version)?;
-        } else {
-            map.serialize_entry("authMode", "useLoggedInUser")?;
-        }
-        map.end()
-    }
-}
-
-pub fn resolve(credentials: &Credentials, machine: &Machine) -> Result<Auth> {
-    let agent = locate(&credentials.location, machine)?;
+pub fn resolve(credentials: &Credentials, process: &CallerProcess) -> Result<Auth> {
+    let agent = locate(&credentials.location, process)?;
     let github_domain = tenant(credentials.github_domain.as_deref())?;
-    let (source, token) = match pick_token(credentials, &machine.env)? {
+    let (source, token) = match pick_token(credentials, &process.env)? {
         Some((source, token)) => (source, Some(token)),
         None => ("the logged-in user".to_owned(), None),
     };
@@ -88,7 +64,7 @@ fn pick_token(credentials: &Credentials, env: &Environment) -> Result<Option<(St
         if explicit.use_logged_in_user == Some(true) {
             return Ok(None);
         }
-        if let Some(secret) = present_secret(explicit.git_hub_token.as_ref()) {
+        if let Some(secret) = Secret::present(explicit.git_hub_token.as_ref()) {
             let token = explicit_token(secret, explicit, credentials)?;
             return Ok(Some(("auth.gitHubToken".to_owned(), token)));
         }
@@ -96,7 +72,7 @@ fn pick_token(credentials: &Credentials, env: &Environment) -> Result<Option<(St
     let mut variables = TOKEN_VARIABLES
         .into_iter()
         .filter_map(|name| Some((name, present(env.get(name))?)));
-    let key = present_secret(credentials.resolved_api_key.as_ref());
+    let key = Secret::present(credentials.resolved_api_key.as_ref());
     let picked = match (key, present(credentials.auth_profile_id.as_ref())) {
         (Some(key), Some(id)) => Some((format!("the auth profile \"{id}\""), key, id.to_owned())),
         (None, Some(id)) => {
@@ -156,10 +132,6 @@ pub fn tenant(given: Option<&str>) -> Result<Option<String>> {
             "githubDomain is neither github.com nor a data-residency tenant. Write it as <tenant>.ghe.com.",
         )),
     }
-}
-
-fn present_secret(secret: Option<&SecretString>) -> Option<&str> {
-    present(secret.map(ExposeSecret::expose_secret))
 }
 
 fn invalid(message: impl Into<String>) -> Error {

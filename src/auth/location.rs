@@ -3,6 +3,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use crate::error::{Code, Error, Result};
 use crate::text::present;
@@ -13,15 +14,16 @@ const MAX_AGENT_ID_LENGTH: usize = 64;
 pub type Environment = BTreeMap<String, String>;
 
 /// What JavaScript sees of the process. A worker thread has its own environment, so Rust never reads one.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Machine {
+pub struct CallerProcess {
+    #[ts(type = "Readonly<Record<string, string | undefined>>")]
     pub env: Environment,
     pub home_dir: String,
     pub cwd: String,
 }
 
-impl Machine {
+impl CallerProcess {
     /// `~/.openclaw`, where `OPENCLAW_HOME` stands in for the user's home.
     pub fn openclaw_dir(&self) -> PathBuf {
         // A launcher script can stringify an unset value, and the host ignores the result.
@@ -50,20 +52,24 @@ impl Machine {
 }
 
 /// Leaves out the environment, which holds tokens.
-impl fmt::Debug for Machine {
+impl fmt::Debug for CallerProcess {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Machine")
+        out.debug_struct("CallerProcess")
             .field("home_dir", &self.home_dir)
             .field("cwd", &self.cwd)
             .finish_non_exhaustive()
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// Whose files these are. Two agents never share a home unless `copilotHome` says so.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct AgentLocation {
+    /// 1 to 64 of `a-z0-9_-`, starting with a letter or digit, in any case. Default `copilot`.
     pub agent_id: Option<String>,
     pub agent_dir: Option<String>,
+    /// Default `<agentDir>/copilot`, else `~/.openclaw/agents/<agentId>/copilot`.
     pub copilot_home: Option<String>,
 }
 
@@ -74,14 +80,14 @@ pub struct Agent {
     pub home: PathBuf,
 }
 
-pub fn locate(location: &AgentLocation, machine: &Machine) -> Result<Agent> {
+pub fn locate(location: &AgentLocation, process: &CallerProcess) -> Result<Agent> {
     let id = agent_id(present(location.agent_id.as_ref()).unwrap_or(DEFAULT_AGENT_ID))?;
     let home = if let Some(home) = present(location.copilot_home.as_ref()) {
-        machine.absolute(home)
+        process.absolute(home)
     } else if let Some(dir) = present(location.agent_dir.as_ref()) {
-        machine.absolute(dir).join("copilot")
+        process.absolute(dir).join("copilot")
     } else {
-        let agents = machine.openclaw_dir().join("agents");
+        let agents = process.openclaw_dir().join("agents");
         agents.join(&id).join("copilot")
     };
     Ok(Agent { id, home })

@@ -8,10 +8,10 @@ use crate::error::{Code, Result};
 use crate::seeded;
 
 fn check(credentials: Value, env: Value) -> Result<Auth> {
-    let machine = json!({"env": env, "homeDir": "/home/ada", "cwd": "/srv/app"});
+    let process = json!({"env": env, "homeDir": "/home/ada", "cwd": "/srv/app"});
     resolve(
         &from_value(credentials).unwrap(),
-        &from_value(machine).unwrap(),
+        &from_value(process).unwrap(),
     )
 }
 
@@ -30,7 +30,10 @@ fn the_first_credential_present_wins() {
         (json!({"resolvedApiKey": "", "authProfileId": " "}), Some(("gh", "env:GH_TOKEN"))),
     ];
     for (credentials, expected) in table {
-        let auth = to_value(check(credentials.clone(), env.clone()).unwrap()).unwrap();
+        let auth = to_value(crate::api::CopilotAuth::from(
+            check(credentials.clone(), env.clone()).unwrap(),
+        ))
+        .unwrap();
         let picked = auth["gitHubToken"]
             .as_str()
             .zip(auth["authProfileId"].as_str());

@@ -1,47 +1,42 @@
 //! The thread of one pool or proxy, its log, and the promises that it settles.
 
-use std::{fmt::Debug, panic::AssertUnwindSafe, thread};
+use std::{fmt::Debug, panic::AssertUnwindSafe, sync::Arc, thread};
 
 use futures_util::FutureExt;
-use napi::{Env, JsDeferred, bindgen_prelude::Object};
-use serde::{Deserialize, Serialize};
+use napi::{Env, JsDeferred};
+use serde::Serialize;
 use tokio::runtime::{Builder, Handle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 
+use super::json::{Answer, encode_failure, encode_outcome};
 use crate::{
+    api::{Failure, LogLevel, LogOptions, Logger},
     error::{Code, Error, Result},
-    host::{Call, Host},
-    json::{parse_input, to_json},
-    pool::disposed,
 };
 
-/// Loading the addon starts nothing, and OpenClaw loads it many times, so there is no shared runtime.
-/// One thread is enough: the work is waiting, and a hand-over between threads would only add latency.
+/// In the order of `LogLevel`.
+const LEVELS: [(LogLevel, Level); 5] = [
+    (LogLevel::Error, Level::ERROR),
+    (LogLevel::Warn, Level::WARN),
+    (LogLevel::Info, Level::INFO),
+    (LogLevel::Debug, Level::DEBUG),
+    (LogLevel::Trace, Level::TRACE),
+];
+
+/// Loading the addon starts nothing, and OpenClaw loads it many times, so there is no shared tokio runtime.
+///
+/// It must have exactly one thread. The core checks and then acts between two awaits with no lock, as in
+/// `Control::mark_sent`; `finish` relies on the order of tasks; and the log's subscriber is thread-local.
 pub struct Executor {
     pub handle: Handle,
     stop: DropGuard,
 }
 
 impl Executor {
-    pub fn start(options: &str, host: Host) -> Result<Self> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Logging {
-            log_level: Option<String>,
-        }
-        let level: Level = parse_input::<Logging>(options)?
-            .log_level
-            .as_deref()
-            .unwrap_or("info")
-            .parse()
-            .map_err(|_| {
-                Error::new(
-                    Code::InvalidInput,
-                    "`logLevel` must be error, warn, info, debug or trace.",
-                )
-            })?;
+    pub fn start(options: &LogOptions, logger: Arc<dyn Logger>) -> Result<Self> {
+        let (_, level) = LEVELS[options.log_level.unwrap_or_default() as usize];
         let no_thread = |error| {
             Error::new(
                 Code::Internal,
@@ -52,11 +47,12 @@ impl Executor {
             .enable_all()
             .build()
             .map_err(no_thread)?;
-        let (handle, stop) = (runtime.handle().clone(), CancellationToken::new());
+        let handle = runtime.handle().clone();
+        let stop = CancellationToken::new();
         let stopped = stop.clone().cancelled_owned();
         // Our own events only: the HTTP libraries trace headers.
         let log = tracing_subscriber::registry().with(
-            Log(host).with_filter(Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)),
+            Log(logger).with_filter(Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)),
         );
         let serve = move || tracing::subscriber::with_default(log, || runtime.block_on(stopped));
         thread::Builder::new()
@@ -70,20 +66,20 @@ impl Executor {
     }
 
     /// Settles even if the work panics or the thread ends first.
-    pub fn promise<'env, T: Serialize, E: Serialize>(
+    pub fn promise<'env, T: Serialize, E: Into<Failure>>(
         &self,
         env: &'env Env,
         work: impl Future<Output = std::result::Result<T, E>> + Send + 'static,
-    ) -> napi::Result<Object<'env>> {
+    ) -> napi::Result<Answer<'env, T>> {
         let (deferred, promise) = env.create_deferred()?;
-        let mut pending = Pending(Some(deferred));
+        let mut unsettled = Unsettled(Some(deferred));
         self.handle.spawn(async move {
-            let answer = AssertUnwindSafe(work.map(|outcome| to_json(&outcome)))
+            let answer = AssertUnwindSafe(work.map(encode_outcome))
                 .catch_unwind()
                 .await;
-            pending.settle(answer.unwrap_or_else(|_| failure(Error::bug())));
+            unsettled.settle(answer.unwrap_or_else(|_| encode_failure(Error::bug())));
         });
-        Ok(promise)
+        Ok(Answer::new(promise))
     }
 
     /// Runs `last`, and then ends the thread.
@@ -91,7 +87,7 @@ impl Executor {
         &self,
         env: &'env Env,
         last: impl Future<Output = ()> + Send + 'static,
-    ) -> napi::Result<Object<'env>> {
+    ) -> napi::Result<Answer<'env, ()>> {
         let stop = self.stop.token().clone();
         self.promise(env, async move {
             last.await;
@@ -103,16 +99,12 @@ impl Executor {
     }
 }
 
-fn failure(error: Error) -> String {
-    to_json(&Err::<(), _>(error))
-}
-
 type Resolver = Box<dyn FnOnce(Env) -> napi::Result<String> + Send>;
 
 /// An unsettled promise would keep Node alive for ever.
-struct Pending(Option<JsDeferred<String, Resolver>>);
+struct Unsettled(Option<JsDeferred<String, Resolver>>);
 
-impl Pending {
+impl Unsettled {
     fn settle(&mut self, answer: String) {
         if let Some(deferred) = self.0.take() {
             deferred.resolve(Box::new(|_| Ok(answer)));
@@ -120,15 +112,15 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for Unsettled {
     fn drop(&mut self) {
         if self.0.is_some() {
-            self.settle(failure(disposed()));
+            self.settle(encode_failure(Error::disposed()));
         }
     }
 }
 
-struct Log(Host);
+struct Log(Arc<dyn Logger>);
 
 impl<S: Subscriber> Layer<S> for Log {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
@@ -140,16 +132,11 @@ impl<S: Subscriber> Layer<S> for Log {
                 format!("{field}={value:?}")
             });
         });
-        let call = Call::Log {
-            level: &event.metadata().level().as_str().to_lowercase(),
-            message: &parts.join(" "),
-        };
+        let known = LEVELS
+            .iter()
+            .find(|(_, level)| level == event.metadata().level());
+        let level = known.map(|(level, _)| *level).unwrap_or_default();
         // The first poll queues the call, and its answer is of no use.
-        self.0.call::<()>(&call).now_or_never();
+        self.0.log(&level, &parts.join(" ")).now_or_never();
     }
-}
-
-/// For constructors, which cannot return an answer: `lib/` reads the message as one.
-pub fn thrown(error: Error) -> napi::Error {
-    napi::Error::from_reason(failure(error))
 }

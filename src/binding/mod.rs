@@ -1,9 +1,11 @@
-//! The only module that knows Node. Data crosses as JSON text, which V8 and serde both handle faster than
-//! N-API objects; `lib/` turns it back into the typed API. Every answer is `{"Ok": value}` or `{"Err": error}`.
+//! The only module that knows Node or parses the caller's JSON.
+//!
+//! Data crosses as JSON text, in a `Json<T>`. napi writes `T` into `lib/binding.d.cts`, where it names the type that
+//! `src/api` generates, so a type in a signature here must have the same name in Rust and in TypeScript.
 
 mod callback;
 mod executor;
+mod json;
 mod pool;
 mod proxy;
 mod rules;
-mod tools;

@@ -2,18 +2,32 @@
 
 use std::sync::Arc;
 
-use napi::{Env, Result, bindgen_prelude::Object};
+use napi::{Env, Result};
 use napi_derive::napi;
-use serde_json::value::{RawValue, to_raw_value};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    callback::{self, Callback},
-    executor::{Executor, thrown},
+    callback::{Callback, JavaScript},
+    executor::Executor,
+    json::{Answer, Json, thrown},
 };
 use crate::{
-    error::Error,
-    json::parse_input,
-    pool::{Control, Pool, Reset, abortable},
+    api::{
+        CompactRequest, FromCaller, GivenCallbacks, LoginOwner, LoginRequest, ModelAccess,
+        PoolOptions, PoolStats, SessionLocation, TurnRequest, TurnResult,
+    },
+    auth::{CallerProcess, Credentials},
+    conversation::Reset,
+    error::{self, Error},
+    pool::Pool,
+    run::{Accounts, Callbacks, Control, Runner},
+    runtime::{
+        RuntimeFingerprint, RuntimeInfo,
+        account::{CopilotAccount, CopilotModelInfo},
+        session::UserInput,
+    },
+    tools::ToolDescription,
+    turn::Compaction,
 };
 
 #[napi]
@@ -45,101 +59,172 @@ impl NativeControl {
 
 #[napi]
 pub struct NativePool {
-    pool: Arc<Pool>,
+    runner: Runner,
     executor: Executor,
+}
+
+#[napi(catch_unwind)]
+pub fn create_copilot_client_pool(
+    options: Json<PoolOptions>,
+    #[napi(ts_arg_type = "Callback<Network & Logger>")] callback: Callback,
+) -> Result<NativePool, String> {
+    let caller = JavaScript::new(callback);
+    let options = options.parse().map_err(thrown)?;
+    let executor = Executor::start(&options.log, caller.clone()).map_err(thrown)?;
+    let pool = {
+        let _inside = executor.handle.enter();
+        Pool::new(options, caller, Box::new(|launch| launch.spawn()))
+    };
+    Ok(NativePool {
+        runner: Runner::new(pool),
+        executor,
+    })
 }
 
 #[napi]
 impl NativePool {
-    #[napi(constructor, catch_unwind)]
-    pub fn new(
-        options: String,
-        #[napi(ts_arg_type = "(call: string) => Promise<string>")] callback: Callback,
-    ) -> Result<Self> {
-        let host = callback::host(callback);
-        let (parsed, executor) = (
-            parse_input(&options).map_err(thrown)?,
-            Executor::start(&options, host.clone()).map_err(thrown)?,
-        );
-        let pool = {
-            let _inside = executor.handle.enter();
-            Pool::new(parsed, host)
-        };
-        Ok(Self { pool, executor })
-    }
-
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind)]
     pub fn run_turn<'env>(
         &self,
         env: &'env Env,
-        request: String,
-        input: String,
-        tools: String,
-        #[napi(ts_arg_type = "(call: string) => Promise<string>")] callback: Callback,
+        request: Json<FromCaller<TurnRequest>>,
+        input: Json<UserInput>,
+        tools: Json<Vec<ToolDescription>>,
+        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript>>")] callback: Callback,
         control: &NativeControl,
-    ) -> Result<Object<'env>> {
-        self.executor.promise(
-            env,
-            self.pool.clone().run_turn(
-                request,
-                input,
-                tools,
-                callback::host(callback),
-                control.0.clone(),
-            ),
-        )
+    ) -> Result<Answer<'env, TurnResult>> {
+        let runner = self.runner.clone();
+        let control = control.0.clone();
+        self.executor.promise(env, async move {
+            let call = request.parse()?;
+            let callbacks = callbacks(callback, call.has);
+            runner
+                .run_turn(
+                    call,
+                    input.parse()?,
+                    tools.parse_each()?,
+                    callbacks,
+                    control,
+                )
+                .await
+        })
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    /// Throws at once if the turn takes no messages.
+    #[napi(catch_unwind)]
     pub fn steer<'env>(
         &self,
         env: &'env Env,
-        input: String,
+        input: Json<UserInput>,
         control: &NativeControl,
-    ) -> Result<Object<'env>> {
+    ) -> Result<Answer<'env, ()>, String> {
+        let taken = input.parse().and_then(|input| control.0.steer(input));
         self.executor
-            .promise(env, control.0.steer(&input).map_err(thrown)?)
+            .promise(env, taken.map_err(thrown)?)
+            .map_err(|_| thrown(Error::bug()))
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
+    #[napi(catch_unwind)]
     pub fn compact<'env>(
         &self,
         env: &'env Env,
-        request: String,
-        #[napi(ts_arg_type = "(call: string) => Promise<string>")] callback: Callback,
+        request: Json<FromCaller<CompactRequest>>,
+        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript>>")] callback: Callback,
         control: &NativeControl,
-    ) -> Result<Object<'env>> {
-        self.executor.promise(
-            env,
-            self.pool
-                .clone()
-                .compact(request, callback::host(callback), control.0.clone()),
-        )
-    }
-
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
-    pub fn query<'env>(
-        &self,
-        env: &'env Env,
-        query: Query,
-        request: String,
-        control: &NativeControl,
-    ) -> Result<Object<'env>> {
-        let (pool, control) = (self.pool.clone(), control.0.clone());
+    ) -> Result<Answer<'env, Compaction>> {
+        let runner = self.runner.clone();
+        let control = control.0.clone();
         self.executor.promise(env, async move {
-            abortable(&control, query.answer(&pool, &request)).await
+            let call = request.parse()?;
+            let callbacks = callbacks(callback, call.has);
+            runner.compact(call, callbacks, control).await
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn prepare_reset(&self, location: String) -> Result<NativeReset> {
-        Reset::prepare(&self.pool, &location)
-            .map(|reset| NativeReset(Arc::new(reset)))
-            .map_err(thrown)
+    pub fn start_runtime<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<ModelAccess>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, RuntimeInfo>> {
+        self.ask_accounts(env, request, control, Accounts::start_runtime)
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
-    pub fn release_reset<'env>(&self, env: &'env Env, reset: &NativeReset) -> Result<Object<'env>> {
+    #[napi(catch_unwind)]
+    pub fn fingerprint_runtime<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<CallerProcess>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, RuntimeFingerprint>> {
+        self.ask_accounts(env, request, control, Accounts::fingerprint_runtime)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn list_models<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<Credentials>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, Vec<CopilotModelInfo>>> {
+        self.ask_accounts(env, request, control, Accounts::list_models)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn account<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<Credentials>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, CopilotAccount>> {
+        self.ask_accounts(env, request, control, Accounts::account)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn login<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<LoginRequest>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, ()>> {
+        self.ask_accounts(env, request, control, Accounts::login)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn logout<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<LoginOwner>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, ()>> {
+        self.ask_accounts(env, request, control, Accounts::logout)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn stats<'env>(&self, env: &'env Env) -> Result<Answer<'env, PoolStats>> {
+        let pool = self.runner.pool.clone();
+        self.executor
+            .promise(env, async move { pool.check_open().map(|()| pool.stats()) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn prepare_reset(
+        &self,
+        location: Json<FromCaller<SessionLocation>>,
+    ) -> Result<NativeReset, String> {
+        let reset = location
+            .parse()
+            .and_then(|call| self.runner.prepare_reset(&call));
+        reset.map(NativeReset).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn release_reset<'env>(
+        &self,
+        env: &'env Env,
+        reset: &NativeReset,
+    ) -> Result<Answer<'env, ()>> {
         let reset = reset.0.clone();
         self.executor.promise(env, async move {
             reset.release().await;
@@ -147,39 +232,40 @@ impl NativePool {
         })
     }
 
-    #[napi(catch_unwind, ts_return_type = "Promise<string>")]
-    pub fn dispose<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        let pool = self.pool.clone();
+    #[napi(catch_unwind)]
+    pub fn dispose<'env>(&self, env: &'env Env) -> Result<Answer<'env, ()>> {
+        let pool = self.runner.pool.clone();
         self.executor
             .finish(env, async move { pool.dispose().await })
     }
+
+    fn ask_accounts<'env, Request, T, F>(
+        &self,
+        env: &'env Env,
+        request: Json<Request>,
+        control: &NativeControl,
+        ask: fn(Accounts, Request) -> F,
+    ) -> Result<Answer<'env, T>>
+    where
+        Request: DeserializeOwned + 'static,
+        T: Serialize,
+        F: Future<Output = error::Result<T>> + Send + 'static,
+    {
+        let pool = self.runner.pool.clone();
+        let control = control.0.clone();
+        self.executor.promise(env, async move {
+            pool.check_open()?;
+            let asking = ask(Accounts(pool), request.parse()?);
+            control.unless_aborted(asking).await
+        })
+    }
 }
 
-/// The pool's calls that need no callback.
-#[napi(string_enum = "camelCase")]
-pub enum Query {
-    StartRuntime,
-    FingerprintRuntime,
-    ListModels,
-    Account,
-    Login,
-    Logout,
-    Stats,
-}
-
-impl Query {
-    async fn answer(self, pool: &Pool, request: &str) -> crate::error::Result<Box<RawValue>> {
-        pool.check_open()?;
-        let answer = match self {
-            Self::StartRuntime => to_raw_value(&pool.start_runtime(request).await?),
-            Self::FingerprintRuntime => to_raw_value(&pool.fingerprint_runtime(request).await?),
-            Self::ListModels => to_raw_value(&pool.list_models(request).await?),
-            Self::Account => to_raw_value(&pool.account(request).await?),
-            Self::Login => to_raw_value(&pool.login(request).await?),
-            Self::Logout => to_raw_value(&pool.logout(request).await?),
-            Self::Stats => to_raw_value(&pool.stats()),
-        };
-        answer.map_err(|_| Error::bug())
+fn callbacks(callback: Callback, has: GivenCallbacks) -> Callbacks {
+    let caller = JavaScript::new(callback);
+    Callbacks {
+        transcript: has.transcript.then(|| caller.clone() as _),
+        turn: caller,
     }
 }
 
@@ -189,12 +275,12 @@ pub struct NativeReset(Arc<Reset>);
 #[napi]
 impl NativeReset {
     #[napi(catch_unwind)]
-    pub fn commit(&self) -> Result<()> {
+    pub fn commit(&self) -> Result<(), String> {
         self.0.commit().map_err(thrown)
     }
 
     #[napi(catch_unwind)]
-    pub fn rollback(&self) -> Result<()> {
+    pub fn rollback(&self) -> Result<(), String> {
         self.0.rollback().map_err(thrown)
     }
 }

@@ -1,92 +1,103 @@
-//! The pure decisions, run on Node's worker threads.
+//! The pure decisions. The asynchronous ones run on Node's worker threads.
 
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use napi::{Env, Task, bindgen_prelude::AsyncTask};
+use napi::{Env, JsValue, Result, Task};
 use napi_derive::napi;
-use secrecy::SecretString;
-use serde::Deserialize;
+use serde::Serialize;
 
+use super::json::{Answer, Json, encode_failure, encode_outcome, thrown};
 use crate::{
-    auth, config,
-    error::{Error, Result},
-    json::{machine_of, parse_input, to_json},
-    provider::{self, Model, Provider},
-    tools::{ToolOutput, ToolSet},
+    api::{CopilotAuth, CopilotProviderInput, FromCaller},
+    auth::{self, Credentials},
+    config::{self, Inspection},
+    error::{self, Error},
+    provider::{self, CopilotProvider, RouteQuery},
+    run::DEFAULT_RESULT_LIMIT,
+    tools::{SdkToolResult, ToolDescription, ToolReturn, ToolSet},
 };
 
-/// A tool's text for a session whose model we do not know: half of a 128,000-token context.
-const MAX_TOOL_TEXT_BYTES: usize = 192_000;
-
-#[napi(string_enum = "camelCase")]
-#[derive(Clone, Copy)]
-pub enum Rule {
-    ResolveAuth,
-    ResolveProvider,
-    InspectConfig,
-    ConvertTools,
-    ConvertToolResult,
+#[napi(catch_unwind)]
+pub fn resolve_copilot_auth(
+    env: &Env,
+    input: Json<FromCaller<Credentials>>,
+) -> Result<Answer<'_, CopilotAuth>> {
+    on_worker(env, || {
+        let call = input.parse()?;
+        auth::resolve(&call.request, &call.process).map(CopilotAuth::from)
+    })
 }
 
-impl Rule {
-    fn apply(self, input: String) -> String {
-        match self {
-            Self::ResolveAuth => to_json(&resolve_auth(&input)),
-            Self::ResolveProvider => to_json(&resolve_provider(&input)),
-            Self::InspectConfig => {
-                to_json(&parse_input::<String>(&input).and_then(|text| config::inspect(&text)))
-            }
-            Self::ConvertTools => to_json(&ToolSet::convert(input)),
-            Self::ConvertToolResult => to_json(
-                &parse_input(&input).map(|returned| ToolOutput::new(returned, MAX_TOOL_TEXT_BYTES)),
-            ),
-        }
-    }
+#[napi(catch_unwind)]
+pub fn resolve_copilot_provider(
+    env: &Env,
+    input: Json<CopilotProviderInput>,
+) -> Result<Answer<'_, CopilotProvider>> {
+    on_worker(env, || {
+        let input = input.parse()?;
+        let allow_private_network = input.allow_private_network == Some(true);
+        provider::resolve(
+            &input.model,
+            input.resolved_api_key.as_ref(),
+            allow_private_network,
+        )
+    })
 }
 
-fn resolve_auth(input: &str) -> Result<auth::Auth> {
-    auth::resolve(&parse_input(input)?, &machine_of(input)?)
+#[napi(catch_unwind)]
+pub fn inspect_config(env: &Env, json5_text: Json<String>) -> Result<Answer<'_, Inspection>> {
+    on_worker(env, || config::inspect(&json5_text.parse()?))
 }
 
-fn resolve_provider(input: &str) -> Result<Provider> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Input {
-        model: Model,
-        resolved_api_key: Option<SecretString>,
-        allow_private_network: Option<bool>,
-    }
-    let input: Input = parse_input(input)?;
-    provider::resolve(
-        &input.model,
-        input.resolved_api_key.as_ref(),
-        input.allow_private_network == Some(true),
-    )
+#[napi(catch_unwind)]
+pub fn convert_open_claw_tools_to_sdk_tools(
+    env: &Env,
+    tools: Json<Vec<ToolDescription>>,
+) -> Result<Answer<'_, ToolSet>> {
+    on_worker(env, || tools.parse_each().map(ToolSet::convert))
 }
 
-pub struct Decision(Rule, String);
+#[napi(catch_unwind)]
+pub fn convert_tool_result(
+    env: &Env,
+    returned: Json<ToolReturn>,
+) -> Result<Answer<'_, SdkToolResult>> {
+    on_worker(env, || {
+        Ok(SdkToolResult::new(returned.parse()?, DEFAULT_RESULT_LIMIT))
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn find_route_refusal(query: Json<RouteQuery>) -> Result<Option<String>, String> {
+    Ok(provider::find_route_refusal(
+        &query.parse().map_err(thrown)?,
+    ))
+}
+
+fn on_worker<T: Serialize>(
+    env: &Env,
+    decide: impl FnOnce() -> error::Result<T> + Send + 'static,
+) -> Result<Answer<'_, T>> {
+    let decision = Decision(Some(Box::new(|| encode_outcome(decide()))));
+    let promise = env.spawn(decision)?.promise_object();
+    Ok(Answer::new(promise.coerce_to_object()?))
+}
+
+struct Decision(Option<Box<dyn FnOnce() -> String + Send>>);
 
 impl Task for Decision {
     type Output = String;
     type JsValue = String;
 
-    fn compute(&mut self) -> napi::Result<String> {
-        let (rule, input) = (self.0, std::mem::take(&mut self.1));
-        Ok(catch_unwind(|| rule.apply(input))
-            .unwrap_or_else(|_| to_json(&Err::<(), _>(Error::bug()))))
+    fn compute(&mut self) -> Result<String> {
+        let answer = self
+            .0
+            .take()
+            .and_then(|decide| catch_unwind(AssertUnwindSafe(decide)).ok());
+        Ok(answer.unwrap_or_else(|| encode_failure(Error::bug())))
     }
 
-    fn resolve(&mut self, _: Env, answer: String) -> napi::Result<String> {
+    fn resolve(&mut self, _: Env, answer: String) -> Result<String> {
         Ok(answer)
     }
-}
-
-#[napi(ts_return_type = "Promise<string>")]
-pub fn decide(rule: Rule, input: String) -> AsyncTask<Decision> {
-    AsyncTask::new(Decision(rule, input))
-}
-
-#[napi(catch_unwind)]
-pub fn find_route_refusal(query: String) -> String {
-    to_json(&parse_input(&query).map(|query| provider::find_route_refusal(&query)))
 }

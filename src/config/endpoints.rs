@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::node::{INCLUDE, Node, is_deferred};
+use super::report::{Fault, Problem};
 use super::routes::{Pin, Pins, WILDCARD, listed_models};
-use super::{Fault, Problem};
 use crate::auth::tenant;
 use crate::error::Code;
 use crate::provider::{Endpoint, Model, check_ownership, is_subscription};

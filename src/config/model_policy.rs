@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::node::Node;
+use super::report::{Fault, Problem};
 use super::routes::{Pin, Pins, WILDCARD, scopes};
-use super::{Fault, Problem};
 
 /// The models that one agent is held to.
 struct Restriction {

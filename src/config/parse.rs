@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-use super::{Fault, Problem};
+use super::report::{Fault, Problem};
 
 const MAX_DEPTH: usize = 128;
 

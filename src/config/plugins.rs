@@ -1,7 +1,8 @@
 //! Whether OpenClaw will load the plugin.
 
 use super::node::Node;
-use super::{COPILOT, Fault, Problem};
+use super::report::{Fault, Problem};
+use super::routes::COPILOT;
 
 const NPM_NAME: &str = "@openclaw/copilot";
 

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::node::{Node, is_deferred};
-use super::{COPILOT, Fault, Problem, Route};
+use super::report::{ConfigRoute, Fault, Problem};
 use crate::provider::{SUBSCRIPTION_PROVIDER, is_subscription};
 
+/// The id of both the plugin and its runtime.
+pub const COPILOT: &str = "copilot";
 pub const WILDCARD: &str = "*";
 
 /// One `agentRuntime` setting.
@@ -29,8 +31,8 @@ impl Pin<'_> {
         format!("{}/{}", self.provider, self.model_id)
     }
 
-    pub fn route(&self) -> Route {
-        Route {
+    pub fn route(&self) -> ConfigRoute {
+        ConfigRoute {
             model: self.model(),
             agent_id: self.agent_id.map(str::to_lowercase),
             mode: if is_subscription(&self.provider) {

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::report::*;
 use super::*;
 use crate::seeded;
 

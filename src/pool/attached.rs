@@ -1,55 +1,155 @@
-//! A session that stays in its runtime between turns. It holds nothing of the turn that made it.
+//! A session that stays in its runtime between turns. It holds no callback of the turn that made it.
 
-use std::{fs::File, time::Duration};
+use std::{fs::File, mem, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::time::timeout;
 
-use super::{bindings::Address, keyed::Retire};
+use super::{
+    keyed::Retire,
+    runtimes::{RuntimeKey, RuntimeSpec},
+};
 use crate::{
-    error::{Code, Error},
-    proxy::Route,
+    error::{Code, Error, Result},
+    provider::{Endpoint, Model},
+    proxy::{Armed, Route},
     runtime::{
-        session::{Session, Settings},
-        state,
+        Runtime, files,
+        session::{Session, SessionConfig, Settings},
     },
+    text::{digest, to_json},
 };
 
-/// A sound runtime needs some milliseconds; a frozen one must not hold up an abort.
+/// A working runtime needs some milliseconds; a frozen one must not hold up an abort.
 pub const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
+/// What stays the same for the life of a session.
+pub struct SessionSpec {
+    pub runtime: RuntimeSpec,
+    pub model: Model,
+    pub endpoint: Option<Arc<Endpoint>>,
+    pub working_directory: PathBuf,
+}
+
+impl SessionSpec {
+    /// A session serves only specs with its own key. Records store it, so its recipe must not change.
+    pub fn compat_key(&self) -> String {
+        let key = RuntimeKey::new(&self.runtime);
+        let credential = (
+            key.auth_mode,
+            key.profile_id,
+            key.credential_version,
+            key.github_domain,
+            key.incognito,
+        );
+        let endpoint = self.endpoint.as_ref().map(|endpoint| endpoint.version());
+        let model = (&self.model.id, self.model.vision != Some(false), endpoint);
+        digest(
+            &to_json(&(credential, model, self.working_directory.to_string_lossy())),
+            32,
+        )
+    }
+}
+
 pub struct Attached {
-    pub session: Session,
-    pub settings: Settings,
-    /// The session's own door in the proxy, shut between turns.
-    pub route: Option<Route>,
-    /// Keeps other processes from resuming it.
-    pub hold: Option<File>,
-    pub address: Option<Address>,
+    session: Session,
+    settings: Settings,
+    /// Its URL and token at the proxy. The token is refused between turns.
+    route: Option<Route>,
+    /// A file lock that keeps other processes from resuming it.
+    hold: Option<File>,
+    /// Asked at eviction, with the session's id: will anyone resume it?
+    is_wanted: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl Attached {
-    /// The proxy saw the endpoint's own words, which the runtime rewrites or loses.
-    pub fn explain(&self, error: Error) -> Error {
+    /// The runtime does not know of it until `create` or `resume`.
+    pub(super) fn new(session: Session, settings: Settings, route: Option<Route>) -> Self {
+        Self {
+            session,
+            settings,
+            route,
+            hold: None,
+            is_wanted: Box::new(|_| false),
+        }
+    }
+
+    pub fn keep_files_if(&mut self, is_wanted: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        self.is_wanted = Box::new(is_wanted);
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// False if another process has it attached.
+    pub fn try_hold(&mut self) -> bool {
+        self.hold = files::hold(&self.session.home, &self.session.id);
+        self.hold.is_some()
+    }
+
+    pub async fn create(&self, spec: &SessionSpec) -> Result<()> {
+        self.session
+            .create(&self.config(spec), &self.settings)
+            .await
+    }
+
+    pub async fn resume(&self, spec: &SessionSpec) -> Result<()> {
+        self.session
+            .resume(&self.config(spec), &self.settings)
+            .await
+    }
+
+    /// Changes the settings in place. False if that cannot be done, or it is in another runtime.
+    pub async fn update(
+        &mut self,
+        runtime: &Arc<Runtime>,
+        model: &Model,
+        settings: &Settings,
+    ) -> bool {
+        if !Arc::ptr_eq(&self.session.runtime, runtime) || self.settings.options != settings.options
+        {
+            return false;
+        }
+        let old = mem::replace(&mut self.settings, settings.clone());
+        self.session.update(model, &old, settings).await.is_ok()
+    }
+
+    fn config<'a>(&'a self, spec: &'a SessionSpec) -> SessionConfig<'a> {
+        SessionConfig {
+            identity: &spec.runtime.identity,
+            model: &spec.model,
+            working_directory: &spec.working_directory,
+            provider: self.route.as_ref().map(Route::session_provider),
+        }
+    }
+
+    /// Lets it reach its endpoint while the result lives. A subscription session needs nothing.
+    pub fn arm(&self) -> Option<Armed> {
+        self.route.as_ref().map(Route::arm)
+    }
+
+    pub fn take_upstream_failure(&self) -> Option<Error> {
+        self.route.as_ref().and_then(Route::take_failure)
+    }
+
+    /// The endpoint's own error if the proxy saw one, since the runtime rewrites or loses it. Else `error`, redacted.
+    pub fn true_cause(&self, error: Error) -> Error {
         let is_local = matches!(
             error.code,
             Code::Aborted | Code::RuntimeLost | Code::Stalled | Code::LimitExceeded
         );
-        let upstream = self
-            .route
-            .as_ref()
-            .and_then(Route::take_failure)
-            .filter(|_| !is_local);
-        upstream.unwrap_or_else(|| {
-            let message = self.session.runtime.redact(&error.message);
-            Error {
-                message: self
-                    .route
-                    .as_ref()
-                    .map(|route| route.redact(&message))
-                    .unwrap_or(message),
-                ..error
-            }
-        })
+        if let Some(upstream) = self.take_upstream_failure().filter(|_| !is_local) {
+            return upstream;
+        }
+        let mut message = self.session.runtime.redact(&error.message);
+        if let Some(route) = &self.route {
+            message = route.redact(&message);
+        }
+        Error { message, ..error }
     }
 
     pub async fn detach(&self) {
@@ -60,18 +160,14 @@ impl Attached {
 
     pub async fn delete(self) {
         self.detach().await;
-        state::remove_session(&self.session.home, &self.session.id);
+        files::remove_session(&self.session.home, &self.session.id);
     }
 }
 
 impl Retire for Attached {
     /// Another process may have reset or replaced the session, and detaching writes to its folder again.
     async fn retire(self) {
-        let binding = self.address.as_ref().and_then(Address::read_binding);
-        if binding
-            .and_then(|binding| binding.session)
-            .is_some_and(|bound| bound.id == self.session.id)
-        {
+        if (self.is_wanted)(&self.session.id) {
             self.detach().await;
         } else {
             self.delete().await;

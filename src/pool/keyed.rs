@@ -3,13 +3,14 @@
 use std::{
     collections::HashMap,
     hash::Hash,
+    ops::{Deref, DerefMut},
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use futures_util::future::join_all;
 use tokio::{
-    sync::{Mutex as FairMutex, MutexGuard, Notify},
+    sync::{Mutex as FairMutex, MutexGuard, Notify, OwnedMutexGuard},
     time::{Instant, sleep_until},
 };
 
@@ -38,6 +39,38 @@ pub struct Lease<K: Key, V> {
     owner: Arc<Keyed<K, V>>,
     key: K,
     cell: Arc<FairMutex<Option<V>>>,
+}
+
+/// A value that one user has to itself.
+pub struct Slot<K: Key, V> {
+    /// Declared first, so that it is unlocked before the lease looks at it.
+    value: OwnedMutexGuard<Option<V>>,
+    _lease: Option<Lease<K, V>>,
+}
+
+impl<K: Key, V> Slot<K, V> {
+    /// An empty slot that has no key.
+    pub fn unshared() -> Self {
+        let value = Arc::new(FairMutex::new(None)).try_lock_owned();
+        Self {
+            value: value.expect("nobody else has it"),
+            _lease: None,
+        }
+    }
+}
+
+impl<K: Key, V> Deref for Slot<K, V> {
+    type Target = Option<V>;
+
+    fn deref(&self) -> &Option<V> {
+        &self.value
+    }
+}
+
+impl<K: Key, V> DerefMut for Slot<K, V> {
+    fn deref_mut(&mut self) -> &mut Option<V> {
+        &mut self.value
+    }
 }
 
 impl<K: Key, V: Retire> Keyed<K, V> {
@@ -140,6 +173,13 @@ impl<K: Key, V: Retire> Lease<K, V> {
     /// Waiters get the value in the order in which they asked.
     pub async fn lock(&self) -> MutexGuard<'_, Option<V>> {
         self.cell.lock().await
+    }
+
+    pub async fn into_slot(self) -> Slot<K, V> {
+        Slot {
+            value: self.cell.clone().lock_owned().await,
+            _lease: Some(self),
+        }
     }
 
     /// The key's value, started first if there is none or it is no longer sound.

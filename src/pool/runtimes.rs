@@ -1,33 +1,29 @@
 //! One runtime process for each agent and credential.
 
-use std::{
-    path::PathBuf,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::sync::Arc;
 
-use secrecy::ExposeSecret;
-
-use super::{
-    Pool,
-    bindings::ONE_OFF_PREFIX,
-    keyed::{Lease, Retire},
-    reset::finish_abandoned,
-};
+use super::keyed::{Lease, Retire};
 use crate::{
-    auth::{Agent, Machine},
+    auth::{Agent, AuthMode, CallerProcess, Identity},
     error::Result,
-    runtime::{self, Identity, Launch, Runtime, state},
+    runtime::{Launch, Link, Runtime},
     text::digest,
 };
 
-/// No turn lasts this long, so a one-off session of this age was left by a crash.
-const ORPHAN_AGE: Duration = Duration::from_secs(3 * 24 * 3600);
+/// Starts a runtime. Tests give one that stays in their process.
+pub type Launcher = Box<dyn Fn(&Launch) -> Result<Link> + Send + Sync>;
+
+/// All that decides which runtime serves a call.
+pub struct RuntimeSpec {
+    pub identity: Identity,
+    pub incognito: bool,
+    pub process: CallerProcess,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RuntimeKey {
     pub agent: Agent,
-    pub auth_mode: &'static str,
+    pub auth_mode: AuthMode,
     pub profile_id: Option<String>,
     /// Covers the token itself, in case a caller rotates it and keeps its profile version.
     pub credential_version: Option<String>,
@@ -37,7 +33,8 @@ pub struct RuntimeKey {
 }
 
 impl RuntimeKey {
-    pub fn new(identity: &Identity, incognito: bool) -> Self {
+    pub fn new(spec: &RuntimeSpec) -> Self {
+        let identity = &spec.identity;
         let token = identity.token();
         Self {
             agent: identity.agent().clone(),
@@ -47,11 +44,11 @@ impl RuntimeKey {
                 format!(
                     "{}:{}",
                     token.profile_version,
-                    digest(token.secret.expose_secret(), 32)
+                    digest(token.secret.expose(), 32)
                 )
             }),
             github_domain: identity.auth().and_then(|auth| auth.github_domain.clone()),
-            incognito,
+            incognito: spec.incognito,
         }
     }
 }
@@ -65,49 +62,14 @@ impl Retire for Arc<Runtime> {
 /// A runtime that is kept from eviction while this lives.
 pub struct Acquired {
     pub runtime: Arc<Runtime>,
-    pub lease: Lease<RuntimeKey, Arc<Runtime>>,
+    /// Whether this call started it.
+    pub is_new: bool,
+    pub(super) lease: Lease<RuntimeKey, Arc<Runtime>>,
 }
 
-impl Pool {
-    pub(super) fn locate_runtime(&self, machine: &Machine) -> Result<PathBuf> {
-        runtime::locate(&self.options.install_dir, &machine.openclaw_dir())
+impl Acquired {
+    /// Stops the runtime. Its next user starts a new one.
+    pub async fn retire(self) {
+        self.lease.retire().await;
     }
-
-    /// Callers that arrive together share one start.
-    pub(super) async fn acquire(
-        &self,
-        identity: &Identity,
-        incognito: bool,
-        machine: &Machine,
-    ) -> Result<Acquired> {
-        let lease = self.runtimes.lease(RuntimeKey::new(identity, incognito));
-        let start = async {
-            let launch = Launch {
-                executable: &self.locate_runtime(machine)?,
-                identity,
-                incognito,
-                env: &machine.env,
-            };
-            let runtime = Runtime::start(&launch, self.options.unresponsive_timeout_ms.0).await?;
-            let home = identity.agent().home.clone();
-            self.tasks.spawn_blocking(move || {
-                state::remove_sessions(&home, is_orphan);
-                finish_abandoned(&home);
-            });
-            Ok(Arc::new(runtime))
-        };
-        let runtime = self
-            .unless_closed(lease.get_or_start(|runtime| runtime.lost().is_none(), start))
-            .await?;
-        Ok(Acquired { runtime, lease })
-    }
-}
-
-fn is_orphan(session_id: &str, folder: &std::fs::DirEntry) -> bool {
-    let is_old = |modified: SystemTime| modified.elapsed().is_ok_and(|age| age > ORPHAN_AGE);
-    session_id.starts_with(ONE_OFF_PREFIX)
-        && folder
-            .metadata()
-            .and_then(|metadata| metadata.modified())
-            .is_ok_and(is_old)
 }

@@ -1,29 +1,42 @@
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::Refusal;
 use crate::error::Code;
 use crate::text::present;
 
+const ANTHROPIC: &str = "anthropic-messages";
+const AZURE: &str = "azure-openai-responses";
+const OLLAMA: &str = "ollama";
+const COMPLETIONS: &str = "openai-completions";
+const RESPONSES: &str = "openai-responses";
+
 /// OpenClaw's name for a wire format.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, TS)]
+#[ts(rename = "ByokApi")]
 pub enum Api {
+    #[ts(rename = ANTHROPIC)]
     Anthropic,
+    #[ts(rename = AZURE)]
     Azure,
+    #[ts(rename = OLLAMA)]
     Ollama,
+    #[ts(rename = COMPLETIONS)]
     Completions,
+    #[ts(rename = RESPONSES)]
     Responses,
 }
 
 const NAMES: [(&str, Api); 5] = [
-    ("anthropic-messages", Api::Anthropic),
-    ("azure-openai-responses", Api::Azure),
-    ("ollama", Api::Ollama),
-    ("openai-completions", Api::Completions),
-    ("openai-responses", Api::Responses),
+    (ANTHROPIC, Api::Anthropic),
+    (AZURE, Api::Azure),
+    (OLLAMA, Api::Ollama),
+    (COMPLETIONS, Api::Completions),
+    (RESPONSES, Api::Responses),
 ];
 
 /// The runtime's name for a family of providers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
     OpenAi,
@@ -31,7 +44,7 @@ pub enum Family {
     Anthropic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum WireApi {
     Completions,

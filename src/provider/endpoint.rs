@@ -1,65 +1,44 @@
 use std::sync::Arc;
 
 use hyper::HeaderMap;
-use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_with::skip_serializing_none;
+use ts_rs::TS;
 use url::Url;
 
-use super::api::{Api, Family, WireApi};
-use super::headers::{Added, Headers, custom_auth};
-use super::{Model, Refusal, RequestOptions, Secret, base_url, is_subscription};
+use super::api::{Api, Family};
+use super::headers::{Added, custom_auth};
+use super::session_provider::{AzureOptions, SessionProvider};
+use super::{Model, Refusal, RequestOptions, base_url, is_subscription};
 use crate::auth::fingerprint;
 use crate::error::{Code, Error};
+use crate::secret::Secret;
 use crate::text::present;
 
 /// What OpenClaw passes in place of a key for a server that needs none.
 const KEY_PLACEHOLDERS: [&str; 2] = ["custom-local", "ollama-local"];
 const MAX_OPENAI_TOOLS: usize = 128;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "mode")]
-pub enum Provider {
+pub enum CopilotProvider {
     #[serde(rename = "github-copilot")]
     Subscription,
     #[serde(rename = "byok")]
     Byok(Arc<Endpoint>),
 }
 
-/// The `provider` block of a runtime session.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SessionProvider {
-    #[serde(rename = "type")]
-    pub(super) family: Family,
-    wire_api: Option<WireApi>,
-    base_url: Secret,
-    pub(super) api_key: Option<Secret>,
-    pub(super) bearer_token: Option<Secret>,
-    pub(super) headers: Option<Headers>,
-    azure: Option<AzureOptions>,
-    model_id: String,
-    wire_model: String,
-    max_prompt_tokens: Option<u64>,
-    max_output_tokens: Option<u64>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct AzureOptions {
-    api_version: Option<String>,
-}
-
-/// A user's own endpoint, with the real key. JavaScript can hand one back edited, so only `target` is trusted.
-#[derive(Debug, Serialize, Deserialize)]
+/// A user's own endpoint.
+// JavaScript can hand one back edited, so only `target` is trusted.
+#[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Endpoint {
+    /// The real endpoint, with the real key. Give a session the proxy's config instead.
     provider: SessionProvider,
+    /// How to reach the endpoint.
     request: RequestOptions,
     auth_profile_id: String,
+    /// Changes with the key, headers, model or endpoint, and reveals none of them.
     auth_profile_version: String,
 }
 
@@ -74,9 +53,9 @@ pub struct Target {
 
 pub fn resolve(
     model: &Model,
-    key: Option<&SecretString>,
+    key: Option<&Secret>,
     allow_private_network: bool,
-) -> Result<Provider, Error> {
+) -> Result<CopilotProvider, Error> {
     if model.provider.trim().is_empty() || model.id.trim().is_empty() {
         return Err(Error::new(
             Code::InvalidInput,
@@ -84,16 +63,16 @@ pub fn resolve(
         ));
     }
     if is_subscription(&model.provider) {
-        return Ok(Provider::Subscription);
+        return Ok(CopilotProvider::Subscription);
     }
     let endpoint = Endpoint::new(model, key, allow_private_network)?;
-    Ok(Provider::Byok(Arc::new(endpoint)))
+    Ok(CopilotProvider::Byok(Arc::new(endpoint)))
 }
 
 impl Endpoint {
     pub fn new(
         model: &Model,
-        key: Option<&SecretString>,
+        key: Option<&Secret>,
         allow_private_network: bool,
     ) -> Result<Self, Refusal> {
         let mut request = model.request.clone().unwrap_or_default();
@@ -109,7 +88,7 @@ impl Endpoint {
             }
             _ => None,
         };
-        let key = present(key.map(ExposeSecret::expose_secret))
+        let key = Secret::present(key)
             .filter(|key| !KEY_PLACEHOLDERS.contains(key) && custom_auth(&request).is_none())
             .map(Secret::from);
         let (api_key, bearer_token) = match model.auth_header {
@@ -181,22 +160,6 @@ impl Endpoint {
             bearer_token: Some(token),
             headers: None,
             ..self.provider.clone()
-        }
-    }
-}
-
-impl SessionProvider {
-    fn operation(&self) -> String {
-        let call = match self.wire_api {
-            Some(WireApi::Responses) => "responses",
-            _ => "chat/completions",
-        };
-        let is_dated = self.azure.iter().any(|azure| azure.api_version.is_some());
-        match self.family {
-            Family::Anthropic => "/v1/messages".to_owned(),
-            Family::OpenAi => format!("/{call}"),
-            Family::Azure if is_dated => format!("/openai/{call}"),
-            Family::Azure => format!("/openai/v1/{call}"),
         }
     }
 }

@@ -1,16 +1,12 @@
 //! The headers that the proxy adds to each request, the key among them.
 
-use std::collections::BTreeMap;
-
 use hyper::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 
 use super::api::Family;
 use super::request::RequestAuth;
-use super::{Refusal, RequestOptions, Secret, SessionProvider};
+use super::{Refusal, RequestOptions, SessionProvider};
 use crate::error::Code;
-
-/// OpenClaw writes `null` for a header that is not to be sent.
-pub type Headers = BTreeMap<String, Option<Secret>>;
+use crate::secret::Secret;
 
 /// Whether a header describes one connection, and so is never passed on.
 pub fn is_per_hop(name: &HeaderName) -> bool {

@@ -8,15 +8,16 @@ mod headers;
 mod model;
 mod refusal;
 mod request;
-mod secret;
 mod selection;
+mod session_provider;
 #[cfg(test)]
 mod tests;
 
-pub use endpoint::{Endpoint, Provider, SessionProvider, Target, resolve};
+pub use api::Api;
+pub use endpoint::{CopilotProvider, Endpoint, Target, resolve};
 pub use headers::is_per_hop;
 pub use model::{Model, SUBSCRIPTION_PROVIDER, is_subscription};
 pub use refusal::Refusal;
 pub use request::{ProxyOptions, RequestOptions, TlsOptions, parse_proxy_url};
-pub use secret::Secret;
 pub use selection::{RouteQuery, check_ownership, find_route_refusal};
+pub use session_provider::SessionProvider;

@@ -1,19 +1,29 @@
 //! A provider's `request` block.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 use url::Url;
 
+use super::Refusal;
 use super::address::{Reach, reach_of_host};
-use super::headers::Headers;
-use super::{Refusal, Secret};
 use crate::error::Code;
+use crate::secret::Secret;
 
+/// OpenClaw writes `null` for a header that is not to be sent.
+pub type Headers = BTreeMap<String, Option<Secret>>;
+
+/// An OpenClaw provider's `request` block, with its secrets resolved.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(rename = "ProviderRequestOptions", optional_fields)]
 pub struct RequestOptions {
+    /// Admits exactly the configured origin, plain HTTP included; never a link-local or metadata address.
     pub allow_private_network: Option<bool>,
+    #[ts(type = "Readonly<Record<string, string>>", optional)]
     pub headers: Option<Headers>,
     pub auth: Option<RequestAuth>,
     pub proxy: Option<ProxyOptions>,
@@ -21,7 +31,7 @@ pub struct RequestOptions {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(
     tag = "mode",
     rename_all = "kebab-case",
@@ -35,32 +45,38 @@ pub enum RequestAuth {
     Header {
         header_name: String,
         value: Secret,
+        #[ts(optional)]
         prefix: Option<String>,
     },
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "mode", rename_all = "kebab-case")]
 pub enum ProxyOptions {
     EnvProxy {
+        #[ts(optional)]
         tls: Option<TlsOptions>,
     },
     ExplicitProxy {
         url: Secret,
+        #[ts(optional)]
         tls: Option<TlsOptions>,
     },
 }
 
+/// PEM text throughout.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct TlsOptions {
     pub ca: Option<String>,
     pub cert: Option<String>,
     pub key: Option<Secret>,
     pub passphrase: Option<Secret>,
     pub server_name: Option<String>,
+    /// Refused if true, as in OpenClaw: give the certificate as `ca` instead.
     pub insecure_skip_verify: Option<bool>,
 }
 

@@ -1,10 +1,12 @@
 //! Which providers the harness claims.
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::api::Api;
-use super::{Refusal, Secret, base_url, is_subscription};
+use super::{Refusal, base_url, is_subscription};
 use crate::error::{Code, Error};
+use crate::secret::Secret;
 
 const ALWAYS_NATIVE: [&str; 4] = ["anthropic", "google", "ollama", "openai"];
 /// The other ids of OpenClaw's bundled plugins, for when the host does not say who owns one.
@@ -32,14 +34,19 @@ const BUNDLED: [&str; 21] = [
     "xai",
 ];
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct RouteQuery {
     provider: String,
+    /// The plugins that own this provider id, if known.
+    #[ts(type = "readonly string[]", optional)]
     owners: Option<Vec<String>>,
+    /// The provider's endpoint, if known.
     endpoint: Option<KnownEndpoint>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
 #[serde(rename_all = "camelCase")]
 struct KnownEndpoint {
     api: Option<String>,

@@ -10,8 +10,10 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Body, Request, redirect};
 use url::{Position, Url};
 
-use super::network::{AddressQuery, Network, endpoint_addresses, proxy_addresses};
-use super::tls::{self, Peer, Tls, Trust};
+use super::network::{endpoint_addresses, hostname, proxy_addresses};
+use super::tls;
+use super::trust::{Peer, Tls, Trust};
+use crate::api::{AddressQuery, Network};
 use crate::error::{Code, Error, Result};
 use crate::provider::{RequestOptions, TlsOptions};
 
@@ -33,7 +35,7 @@ pub struct Client {
     pub first_hop: String,
 }
 
-pub struct ForwardProxy {
+pub struct ProxySettings {
     pub url: Url,
     pub tls: TlsOptions,
 }
@@ -48,7 +50,7 @@ impl Client {
     pub async fn new(
         url: &Url,
         request: &RequestOptions,
-        proxy: Option<ForwardProxy>,
+        proxy: Option<ProxySettings>,
         network: Arc<dyn Network>,
         trust: &Trust,
     ) -> Result<Self> {
@@ -66,12 +68,12 @@ impl Client {
             .tcp_keepalive(TCP_KEEPALIVE)
             .pool_idle_timeout(IDLE_CONNECTION_LIFE)
             .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS);
-        let Some(ForwardProxy {
+        let Some(ProxySettings {
             url: mut proxy_url,
             tls,
         }) = proxy
         else {
-            // An IP literal would skip the resolver, and with it the host's verdict.
+            // An IP literal would skip the resolver, and with it OpenClaw's address policy.
             let name = endpoint_tls
                 .as_ref()
                 .and_then(Tls::dns_name)
@@ -156,11 +158,6 @@ impl Resolve for FirstHop {
             }
         }
     }
-}
-
-/// Without the brackets of an IPv6 address.
-pub fn hostname(url: &Url) -> &str {
-    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
 }
 
 /// The host and port, without a user name or password.

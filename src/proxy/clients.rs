@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 use url::Url;
 
-use super::client::{Client, ForwardProxy};
-use super::hop::{self, Hop};
-use super::tls::Trust;
-use super::{Network, lock};
+use super::client::{Client, ProxySettings};
+use super::forward_proxy::{self, ForwardProxy};
+use super::lock::lock;
+use super::trust::Trust;
+use crate::api::Network;
 use crate::auth::Environment;
 use crate::error::{Code, Error, Result};
 use crate::provider::{RequestOptions, TlsOptions};
@@ -38,21 +39,21 @@ impl Clients {
         request: &RequestOptions,
         env: &Environment,
     ) -> Result<Client> {
-        let hop = match hop::choose(url, request.proxy.as_ref(), env)? {
-            Some(hop) => Some((hop_tls(&hop, request).await?, hop.url)),
+        let proxy = match forward_proxy::choose(url, request.proxy.as_ref(), env)? {
+            Some(proxy) => Some((proxy_tls(&proxy, request).await?, proxy.url)),
             None => None,
         };
         let shape = json!([
             url.origin().ascii_serialization(),
             request.allows_private_network(),
             request.tls,
-            hop.as_ref().map(|(tls, url)| json!([url.as_str(), tls])),
+            proxy.as_ref().map(|(tls, url)| json!([url.as_str(), tls])),
         ]);
         let key = digest(&shape.to_string(), 64);
         if let Some(client) = reuse(&mut lock(&self.recent), &key) {
             return Ok(client);
         }
-        let proxy = hop.map(|(tls, url)| ForwardProxy { url, tls });
+        let proxy = proxy.map(|(tls, url)| ProxySettings { url, tls });
         let client = Client::new(url, request, proxy, self.network.clone(), &self.trust).await?;
         Ok(self.add(key, client))
     }
@@ -83,9 +84,9 @@ fn reuse(recent: &mut [(String, Client)], key: &str) -> Option<Client> {
     Some(client)
 }
 
-async fn hop_tls(hop: &Hop, request: &RequestOptions) -> Result<TlsOptions> {
+async fn proxy_tls(proxy: &ForwardProxy, request: &RequestOptions) -> Result<TlsOptions> {
     let mut tls = request.proxy_tls().cloned().unwrap_or_default();
-    if let (None, Some(file), "https") = (&tls.ca, &hop.ca_file, hop.url.scheme()) {
+    if let (None, Some(file), "https") = (&tls.ca, &proxy.ca_file, proxy.url.scheme()) {
         tls.ca = Some(tokio::fs::read_to_string(file).await.map_err(|error| {
             Error::new(
                 Code::TlsFailed,

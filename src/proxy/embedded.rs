@@ -4,8 +4,11 @@ use bytes::{Bytes, BytesMut};
 use memchr::memmem;
 use serde_json::Value;
 
-use super::reply::redact;
-use crate::{error::Error, failure::classify, provider::Secret};
+use crate::{
+    error::Error,
+    failure::classify,
+    secret::{Secret, redact},
+};
 
 /// The piece with any error in it redacted, and that error. An error that is split between pieces is not seen.
 pub fn screen(piece: BytesMut, secrets: &[Secret]) -> (Bytes, Option<Error>) {

@@ -10,10 +10,11 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::limits::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES};
 use super::reply::{self, Failure, Reply};
 use super::route::{Routes, Upstream};
 use super::tasks::Tasks;
-use super::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES, stream, upstream_url};
+use super::{stream, upstream_url};
 use crate::error::Code;
 use crate::provider::{Target, is_per_hop};
 
@@ -61,7 +62,7 @@ impl Forwarder {
         upstream: &Arc<Upstream>,
         attempt: &CancellationToken,
     ) -> Result<Reply, Failure> {
-        if let Some(error) = upstream.take_verdict() {
+        if let Some(error) = upstream.take_next_reply() {
             return Err(Failure::hopeless(StatusCode::BAD_REQUEST, error));
         }
         let slot = self.slots.clone().try_acquire_owned().map_err(|_| {

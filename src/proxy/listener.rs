@@ -9,8 +9,8 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
-use super::MAX_CONCURRENT_REQUESTS;
 use super::forward::Forwarder;
+use super::limits::MAX_CONCURRENT_REQUESTS;
 use super::tasks::Tasks;
 
 const MAX_CONNECTIONS: usize = 2 * MAX_CONCURRENT_REQUESTS;

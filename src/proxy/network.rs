@@ -2,32 +2,16 @@
 
 use std::net::IpAddr;
 
-use futures_util::future::BoxFuture;
-use serde::Serialize;
+use url::Url;
 
+use crate::api::{AddressQuery, Network, promptly};
 use crate::error::{Code, Error, Result};
 use crate::failure::classify;
 use crate::provider::address::{Reach, reach_of_address};
 
-/// What the proxy asks of JavaScript.
-pub trait Network: Send + Sync + 'static {
-    /// Asked for each new direct connection. `None` leaves it to system DNS and our own table.
-    fn vetted_addresses(
-        &self,
-        query: AddressQuery,
-    ) -> BoxFuture<'static, Result<Option<Vec<IpAddr>>>>;
-
-    /// Node's root certificates, as PEM. Asked once, and only for TLS.
-    fn trusted_roots(&self) -> BoxFuture<'static, Result<Vec<String>>>;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct AddressQuery {
-    pub origin: String,
-    /// An IPv6 address has no brackets.
-    pub hostname: String,
-    pub allow_private_network: bool,
+/// Without the brackets of an IPv6 address.
+pub fn hostname(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
 }
 
 pub async fn endpoint_addresses(
@@ -35,7 +19,7 @@ pub async fn endpoint_addresses(
     query: &AddressQuery,
 ) -> Result<Vec<IpAddr>> {
     let hostname = &query.hostname;
-    match network.vetted_addresses(query.clone()).await? {
+    match promptly(network.resolve_addresses(query)).await? {
         Some(vetted) => admit(hostname, vetted, Reach::Private),
         None => admit(hostname, look_up(hostname).await?, furthest_reach(query)),
     }
@@ -121,8 +105,8 @@ mod tests {
             (&[], false, false),
         ];
         for (answers, strict, opted_in) in table {
-            let verdicts = [false, true].map(|allow| decide(answers, allow).is_ok());
-            assert_eq!(verdicts, [strict, opted_in], "{answers:?}");
+            let admitted = [false, true].map(|allow| decide(answers, allow).is_ok());
+            assert_eq!(admitted, [strict, opted_in], "{answers:?}");
         }
     }
 

@@ -1,6 +1,5 @@
 //! What the runtime is told when a request fails, and the real error that is kept for the turn.
 
-use std::error::Error as StdError;
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
@@ -11,14 +10,17 @@ use hyper::header::{
 };
 use hyper::{Response, StatusCode};
 use reqwest::Body;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::timeout;
 
+use super::causes::{causes, root_cause};
+use super::limits::MAX_REQUEST_BYTES;
 use super::stream::Relayed;
-use super::{MAX_REQUEST_BYTES, tls};
+use super::tls;
 use crate::error::{Code, Error};
 use crate::failure::{classify, is_worth_retrying};
-use crate::provider::{Secret, Target};
+use crate::provider::Target;
+use crate::secret::redact;
 
 /// The runtime retries for up to a minute unless this is `false`.
 const SHOULD_RETRY: &str = "x-should-retry";
@@ -36,8 +38,6 @@ const PASSED_HEADERS: [&str; 7] = [
 /// A longer error body is dropped whole, since a cut could split a secret and so hide it from redaction.
 const MAX_ERROR_BYTES: usize = 256 << 10;
 const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(5);
-/// Shorter values, such as `1` or `true`, would match ordinary words.
-const MIN_SECRET_BYTES: usize = 6;
 
 pub type Reply = Response<Either<Relayed, Full<Bytes>>>;
 
@@ -164,23 +164,6 @@ pub fn passed_headers(upstream: &HeaderMap) -> HeaderMap {
         .collect()
 }
 
-/// The innermost cause says what happened; the outer ones only say where.
-pub fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
-    causes(error).last().unwrap_or(error)
-}
-
-fn causes<'a>(
-    error: &'a (dyn StdError + 'static),
-) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    // `io::Error::source` skips the error that it wraps.
-    std::iter::successors(Some(error), |&error| {
-        match error.downcast_ref::<std::io::Error>() {
-            Some(error) => Some(error.get_ref()? as &dyn StdError),
-            None => error.source(),
-        }
-    })
-}
-
 fn own_reply(status: StatusCode, message: &str, should_retry: bool) -> Reply {
     let headers =
         HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
@@ -207,31 +190,6 @@ async fn read_error_body(body: Body) -> Option<Bytes> {
             .ok()?
             .to_bytes(),
     )
-}
-
-pub(super) fn redact(text: &str, secrets: &[Secret]) -> String {
-    // JSON can spell a character in several ways; writing it again leaves one.
-    let text = serde_json::from_str::<Value>(text)
-        .map_or_else(|_| text.to_owned(), |json| json.to_string());
-    let mut spellings: Vec<String> = secrets
-        .iter()
-        .map(Secret::expose)
-        .filter(|secret| secret.len() >= MIN_SECRET_BYTES)
-        .flat_map(|secret| {
-            let quoted = json!(secret).to_string();
-            let in_url = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-            [
-                secret.to_owned(),
-                quoted[1..quoted.len() - 1].to_owned(),
-                in_url,
-            ]
-        })
-        .collect();
-    // One secret can be part of another.
-    spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
-    spellings
-        .iter()
-        .fold(text, |text, spelling| text.replace(spelling, "[redacted]"))
 }
 
 pub(super) fn retry_after_ms(headers: &HeaderMap, now: SystemTime) -> Option<u64> {

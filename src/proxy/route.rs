@@ -8,11 +8,11 @@ use subtle::ConstantTimeEq;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
-use super::lock;
-use super::reply::redact;
+use super::lock::lock;
 use crate::error::{Code, Error};
 use crate::failure::is_worth_retrying;
-use crate::provider::{Endpoint, Secret, SessionProvider, Target};
+use crate::provider::{Endpoint, SessionProvider, Target};
+use crate::secret::{Secret, redact};
 use crate::text::random_id;
 
 #[derive(Clone, Default)]
@@ -29,7 +29,7 @@ pub struct Upstream {
     removed: CancellationToken,
     failure: Mutex<Option<Error>>,
     /// The answer to the retry that the runtime is about to make.
-    verdict: Mutex<Option<Error>>,
+    next_reply: Mutex<Option<Error>>,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -66,7 +66,7 @@ impl Routes {
             attempt: Mutex::default(),
             removed: CancellationToken::new(),
             failure: Mutex::default(),
-            verdict: Mutex::default(),
+            next_reply: Mutex::default(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
         Route {
@@ -90,12 +90,12 @@ impl Upstream {
     /// The headers are out, so it is too late to tell the runtime not to retry. It does mend an overflow.
     pub fn record_embedded(&self, error: Error) {
         let is_hopeless = !is_worth_retrying(&error) && error.code != Code::ContextOverflow;
-        *lock(&self.verdict) = is_hopeless.then(|| error.clone());
+        *lock(&self.next_reply) = is_hopeless.then(|| error.clone());
         self.record(Some(error));
     }
 
-    pub fn take_verdict(&self) -> Option<Error> {
-        lock(&self.verdict).take()
+    pub fn take_next_reply(&self) -> Option<Error> {
+        lock(&self.next_reply).take()
     }
 
     pub fn record(&self, failure: Option<Error>) {
@@ -116,7 +116,7 @@ impl Route {
         let mut running = lock(&self.upstream.attempt);
         let attempt = running.upgrade().unwrap_or_else(|| {
             self.upstream.record(None);
-            self.upstream.take_verdict();
+            self.upstream.take_next_reply();
             Arc::new(self.upstream.removed.child_token().drop_guard())
         });
         *running = Arc::downgrade(&attempt);

@@ -13,9 +13,11 @@ use hyper::body::{Body, Frame};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use super::reply::root_cause;
+use super::causes::root_cause;
+use super::embedded;
+use super::limits::IDLE_TIMEOUT;
+use super::lock::lock;
 use super::route::Upstream;
-use super::{IDLE_TIMEOUT, embedded, lock};
 use crate::error::{Code, Error, Result};
 use crate::failure::classify;
 

@@ -1,17 +1,22 @@
 //! Arming and connection reuse, against a loopback endpoint. The Node tests cover what a user of the proxy sees.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
 use hyper::HeaderMap;
 use serde_json::{from_value, json, to_value};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::net::{TcpListener, TcpStream};
 
 use super::*;
+use crate::api::{AddressQuery, Network};
+use crate::auth::Environment;
+use crate::error::{Code, Result};
+use crate::provider::Endpoint;
 
 const OK: &str = "HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok";
 const CHUNKED: &str = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n";
@@ -21,7 +26,10 @@ const CHUNKED: &str = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n";
 struct Loopback(AtomicUsize);
 
 impl Network for Loopback {
-    fn vetted_addresses(&self, _: AddressQuery) -> BoxFuture<'static, Result<Option<Vec<IpAddr>>>> {
+    fn resolve_addresses(
+        &self,
+        _: &AddressQuery,
+    ) -> BoxFuture<'static, Result<Option<Vec<IpAddr>>>> {
         self.0.fetch_add(1, Ordering::Relaxed);
         ready(Ok(Some(vec![Ipv4Addr::LOCALHOST.into()]))).boxed()
     }
@@ -231,7 +239,7 @@ fn every_spelling_of_a_secret_is_redacted() {
         (r#"{"key":"\u0061bc\/de\"f"}"#, r#"{"key":"[redacted]"}"#),
         ("/login?key=abc%2Fde%22f", "/login?key=[redacted]"),
     ] {
-        assert_eq!(reply::redact(echo, &secrets), expected);
+        assert_eq!(crate::secret::redact(echo, &secrets), expected);
     }
 }
 

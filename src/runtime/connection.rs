@@ -3,7 +3,6 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use bytes::Bytes;
-use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::{
@@ -12,15 +11,16 @@ use tokio::{
 };
 
 use super::{
-    event::{Envelope, Event, Inquiry},
+    event::{Envelope, Event, RuntimeRequest},
     frame,
     listeners::{Listeners, Subscription},
     no_disk,
 };
 use crate::{
+    auth::Token,
     error::{Code, Error, Result},
-    json::to_json,
-    tools::ToolOutput,
+    text::to_json,
+    tools::SdkToolResult,
 };
 
 /// The watchdog catches a frozen process; this catches one that answers all but this call.
@@ -30,7 +30,7 @@ pub struct Connection {
     /// Holds at most what the running turns have asked for, and the watchdog ends a runtime that stops reading.
     outgoing: mpsc::UnboundedSender<Bytes>,
     state: Mutex<State>,
-    token: Option<SecretString>,
+    token: Option<Token>,
 }
 
 struct State {
@@ -50,7 +50,7 @@ struct Request<'a, P> {
 }
 
 impl Connection {
-    pub(super) fn new(outgoing: mpsc::UnboundedSender<Bytes>, token: Option<SecretString>) -> Self {
+    pub(super) fn new(outgoing: mpsc::UnboundedSender<Bytes>, token: Option<Token>) -> Self {
         let state = State {
             last_call_id: 0,
             calls: HashMap::new(),
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     /// The runtime's only answer is whether it was still waiting, which the events tell too.
-    pub fn answer_tool(&self, session_id: &str, request_id: &str, result: &ToolOutput) {
+    pub fn answer_tool(&self, session_id: &str, request_id: &str, result: &SdkToolResult) {
         let params = json!({ "sessionId": session_id, "requestId": request_id, "result": result });
         drop(self.call::<Value, _>("session.tools.handlePendingToolCall", &params));
     }
@@ -141,20 +141,22 @@ impl Connection {
                 self.answer_tool(
                     session_id,
                     &request.request_id,
-                    &ToolOutput::failure("The turn has ended, so the tool was not run."),
+                    &SdkToolResult::failure("The turn has ended, so the tool was not run."),
                 );
             }
-            Event::Inquiry(Inquiry::Permission(request)) => {
+            Event::RuntimeRequest(RuntimeRequest::Permission(request)) => {
                 self.answer_permission(
                     session_id,
                     &request.request_id,
                     &json!({ "kind": "reject" }),
                 );
             }
-            Event::Inquiry(Inquiry::Question { rpc_id, .. }) => {
+            Event::RuntimeRequest(RuntimeRequest::Question { rpc_id, .. }) => {
                 self.reply(rpc_id, &json!({ "answer": "", "wasFreeform": true }))
             }
-            Event::Inquiry(Inquiry::Hook { rpc_id, .. }) => self.reply(rpc_id, &json!({})),
+            Event::RuntimeRequest(RuntimeRequest::Hook { rpc_id, .. }) => {
+                self.reply(rpc_id, &json!({}))
+            }
             _ => {}
         }
     }
@@ -178,10 +180,9 @@ impl Connection {
 
     /// The runtime and GitHub write error texts that we do not control.
     pub fn redact(&self, text: &str) -> String {
-        self.token.as_ref().map_or_else(
-            || text.into(),
-            |token| text.replace(token.expose_secret(), "[redacted]"),
-        )
+        self.token
+            .as_ref()
+            .map_or_else(|| text.into(), |token| token.redact(text))
     }
 
     /// When the runtime last sent anything, if something is waiting for it.
@@ -250,28 +251,33 @@ impl Connection {
         method: &str,
         frame: &[u8],
     ) -> serde_json::Result<Option<Event>> {
-        let inquiry = match method {
+        let request = match method {
             "userInput.request" => params_of(frame)
-                .map(|question| Inquiry::Question {
+                .map(|question| RuntimeRequest::Question {
                     rpc_id: rpc_id.clone(),
                     question,
                 })
                 .ok(),
             "hooks.invoke" => params_of(frame)
-                .map(|hook| Inquiry::Hook {
+                .map(|hook| RuntimeRequest::Hook {
                     rpc_id: rpc_id.clone(),
                     hook,
                 })
                 .ok(),
             _ => None,
         };
-        if inquiry.is_none() {
+        if request.is_none() {
             match method.strip_prefix("sessionFs.") {
-                Some(operation) => self.reply(&rpc_id, &no_disk::answer(operation, &params_of(frame)?)),
-                None => self.write(&json!({ "jsonrpc": "2.0", "id": rpc_id, "error": { "code": -32601, "message": "Not served" } })),
+                Some(operation) => {
+                    self.reply(&rpc_id, &no_disk::answer(operation, &params_of(frame)?))
+                }
+                None => {
+                    let error = json!({ "code": -32601, "message": "Not served" });
+                    self.write(&json!({ "jsonrpc": "2.0", "id": rpc_id, "error": error }));
+                }
             }
         }
-        Ok(inquiry.map(Event::Inquiry))
+        Ok(request.map(Event::RuntimeRequest))
     }
 }
 

@@ -65,11 +65,11 @@ pub enum Event {
     /// An event that we need did not parse, so the turn cannot be followed.
     Unreadable(String),
     /// Needs an answer from the caller and changes nothing in the turn.
-    Inquiry(Inquiry),
+    RuntimeRequest(RuntimeRequest),
 }
 
 #[derive(Debug)]
-pub enum Inquiry {
+pub enum RuntimeRequest {
     Permission(PermissionRequest),
     Question { rpc_id: Value, question: Question },
     Hook { rpc_id: Value, hook: Hook },
@@ -93,7 +93,7 @@ impl RawEvent<'_> {
                 from_str(json).map(|data| Event::ToolCompleted { id: id(), data })
             }
             "permission.requested" => {
-                from_str(json).map(|data| Event::Inquiry(Inquiry::Permission(data)))
+                from_str(json).map(|data| Event::RuntimeRequest(RuntimeRequest::Permission(data)))
             }
             "session.compaction_start" => Ok(Event::CompactionStarted),
             "session.compaction_complete" => from_str(json).map(Event::CompactionEnded),
@@ -228,7 +228,7 @@ pub struct PermissionRequest {
     pub resolved_by_hook: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+#[derive(Clone, Debug, Deserialize, serde::Serialize, ts_rs::TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
     pub question: String,

@@ -1,11 +1,21 @@
 //! The child's arguments and environment. It inherits only what is named here.
 
-use std::{path::Path, process::Stdio};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
 
-use secrecy::ExposeSecret;
-use tokio::process::Command;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    process::{Child, Command},
+};
 
-use crate::auth::{Agent, Auth, Environment, Token};
+use super::{files, locate};
+use crate::{
+    auth::{CallerProcess, Identity},
+    error::{Code, Error, Result},
+};
 
 /// Upper case here; matched in any case, as Windows and proxy variables need.
 #[rustfmt::skip]
@@ -22,58 +32,55 @@ const INHERITED: &[&str] = &[
 ];
 const TOKEN_VARIABLE: &str = "COPILOT_SDK_AUTH_TOKEN";
 
-/// Who the process acts as.
-#[derive(Clone)]
-pub enum Identity {
-    GitHub(Auth),
-    /// No credential at all: the proxy adds it.
-    Byok(Agent),
-}
-
-impl Identity {
-    pub fn agent(&self) -> &Agent {
-        match self {
-            Self::GitHub(auth) => &auth.agent,
-            Self::Byok(agent) => agent,
-        }
-    }
-
-    pub fn auth(&self) -> Option<&Auth> {
-        match self {
-            Self::GitHub(auth) => Some(auth),
-            Self::Byok(_) => None,
-        }
-    }
-
-    pub fn token(&self) -> Option<&Token> {
-        self.auth()?.token.as_ref()
-    }
-
-    pub fn mode(&self) -> &'static str {
-        match (self, self.token()) {
-            (Self::Byok(_), _) => "byok",
-            (_, Some(_)) => "gitHubToken",
-            (_, None) => "useLoggedInUser",
-        }
-    }
-}
-
 pub struct Launch<'a> {
-    pub executable: &'a Path,
+    /// The folder from which the runtime's package is looked up.
+    pub install_dir: &'a Path,
     pub identity: &'a Identity,
     pub incognito: bool,
-    pub env: &'a Environment,
+    pub process: &'a CallerProcess,
+}
+
+/// The pipes to a runtime that has just started.
+pub struct Link {
+    pub executable: PathBuf,
+    pub input: Box<dyn AsyncWrite + Send + Unpin>,
+    pub output: Box<dyn AsyncRead + Send + Unpin>,
+    /// `None` if the other end is in this process.
+    pub child: Option<Child>,
+}
+
+pub(super) fn would_not_start(executable: &Path, cause: &dyn Display) -> Error {
+    let path = executable.display();
+    let fix = "Reinstalling the plugin restores it.";
+    Error::new(
+        Code::RuntimeFailed,
+        format!("The Copilot runtime at {path} would not start: {cause} {fix}"),
+    )
 }
 
 impl Launch<'_> {
-    pub(super) fn command(&self) -> Command {
+    pub fn spawn(&self) -> Result<Link> {
+        let executable = locate(self.install_dir, &self.process.openclaw_dir())?;
+        files::prepare_home(&self.identity.agent().home)?;
+        let spawned = self.command(&executable).spawn();
+        let mut child =
+            spawned.map_err(|error| would_not_start(&executable, &format!("{error}.")))?;
+        Ok(Link {
+            executable,
+            input: Box::new(child.stdin.take().expect("the command pipes it")),
+            output: Box::new(child.stdout.take().expect("the command pipes it")),
+            child: Some(child),
+        })
+    }
+
+    fn command(&self, executable: &Path) -> Command {
         let home = &self.identity.agent().home;
-        let mut command = Command::new(self.executable);
+        let mut command = Command::new(executable);
         command
             .args(["--headless", "--no-auto-update", "--stdio"])
             .current_dir(home)
             .env_clear()
-            .envs(self.env.iter().filter(|(name, _)| {
+            .envs(self.process.env.iter().filter(|(name, _)| {
                 INHERITED
                     .iter()
                     .any(|known| known.eq_ignore_ascii_case(name))
@@ -85,7 +92,7 @@ impl Launch<'_> {
             .stderr(Stdio::piped())
             .kill_on_drop(true);
         match self.identity {
-            // Nothing of a BYOK conversation is GitHub's business.
+            // Offline, so that nothing of a BYOK conversation is sent to GitHub.
             Identity::Byok(_) => command
                 .arg("--no-auto-login")
                 .env("COPILOT_OFFLINE", "true"),
@@ -98,7 +105,7 @@ impl Launch<'_> {
         if let Some(token) = self.identity.token() {
             command
                 .args(["--no-auto-login", "--auth-token-env", TOKEN_VARIABLE])
-                .env(TOKEN_VARIABLE, token.secret.expose_secret());
+                .env(TOKEN_VARIABLE, token.secret.expose());
         }
         // Its own group, so that Ctrl-C reaches us alone and we can end its turns in order.
         #[cfg(unix)]
@@ -111,6 +118,7 @@ impl Launch<'_> {
     /// The runtime would otherwise send the hop to our loopback proxy through `HTTP_PROXY`.
     fn unproxied_hosts(&self) -> String {
         let configured = self
+            .process
             .env
             .iter()
             .filter(|(name, hosts)| name.eq_ignore_ascii_case("NO_PROXY") && !hosts.is_empty());

@@ -7,8 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use ts_rs::TS;
 
 use crate::error::{Code, Error, Result};
 
@@ -77,8 +78,29 @@ fn platform() -> String {
     format!("{os}-{arch}")
 }
 
+#[derive(Serialize, TS)]
+pub struct RuntimeFingerprint {
+    path: PathBuf,
+    fingerprint: String,
+}
+
+pub async fn fingerprint(executable: PathBuf) -> Result<RuntimeFingerprint> {
+    let path = executable.clone();
+    let hashing = tokio::task::spawn_blocking(move || hash_files(&executable));
+    match hashing.await.unwrap_or_else(|panic| Err(panic.into())) {
+        Ok(fingerprint) => Ok(RuntimeFingerprint { path, fingerprint }),
+        Err(error) => {
+            let path = path.display();
+            let message = format!(
+                "Cannot read the runtime's files beside {path}: {error}. Reinstall the plugin."
+            );
+            Err(Error::new(Code::RuntimeFailed, message))
+        }
+    }
+}
+
 /// Covers the launcher and the library beside it, which holds the runtime's code.
-pub fn fingerprint(executable: &Path) -> io::Result<String> {
+fn hash_files(executable: &Path) -> io::Result<String> {
     let mut files =
         File::open(executable)?.chain(File::open(executable.with_file_name("runtime.node"))?);
     let (mut hash, mut block) = (Sha256::new(), vec![0; 1 << 18]);

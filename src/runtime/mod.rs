@@ -1,7 +1,9 @@
 //! The Copilot runtime: finding it, running it and speaking its JSON-RPC.
 
+pub mod account;
 mod connection;
 pub mod event;
+pub mod files;
 pub mod frame;
 mod launch;
 mod listeners;
@@ -9,9 +11,8 @@ mod locate;
 mod no_disk;
 mod process;
 pub mod session;
-pub mod state;
 
-pub use launch::{Identity, Launch};
+pub use launch::{Launch, Link};
 pub use listeners::Subscription;
-pub use locate::{fingerprint, locate};
+pub use locate::{RuntimeFingerprint, fingerprint, locate};
 pub use process::{Runtime, RuntimeInfo};

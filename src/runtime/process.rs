@@ -3,12 +3,12 @@
 use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, future::OptionFuture};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::json;
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    process::{Child, ChildStderr, ChildStdin, ChildStdout},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    process::{Child, ChildStderr},
     sync::mpsc,
     time::{Instant, sleep, timeout},
 };
@@ -17,20 +17,24 @@ use tokio_util::{
     sync::{CancellationToken, DropGuard},
 };
 
+use ts_rs::TS;
+
 use super::{
-    Launch,
     connection::{Connection, shape_only},
     frame::FrameDecoder,
-    no_disk, state,
+    launch::{Launch, Link, would_not_start},
+    no_disk,
 };
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 
 const PROTOCOL_VERSION: u32 = 3;
 /// A runtime whose input has closed exits in about 60 ms.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
+/// The watchdog checks four times in the time that a runtime has to answer.
+const CHECKS_AFTER_PING: u32 = 3;
 const KEPT_STDERR_BYTES: usize = 2048;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default)]
 pub struct RuntimeInfo {
     pub path: PathBuf,
@@ -56,27 +60,16 @@ impl Deref for Runtime {
 }
 
 impl Runtime {
-    pub async fn start(launch: &Launch<'_>, unresponsive_after: Duration) -> Result<Self> {
-        state::prepare_home(&launch.identity.agent().home)?;
-        let failed = |cause: &dyn std::fmt::Display| {
-            let path = launch.executable.display();
-            Error::new(
-                Code::RuntimeFailed,
-                format!(
-                    "The Copilot runtime at {path} would not start: {cause} Reinstalling the plugin restores it."
-                ),
-            )
-        };
-        let child = launch
-            .command()
-            .spawn()
-            .map_err(|error| failed(&format!("{error}.")))?;
-        let pid = child.id().unwrap_or_default();
+    pub async fn connect(
+        link: Link,
+        launch: &Launch<'_>,
+        unresponsive_after: Duration,
+    ) -> Result<Self> {
+        let path = link.executable.clone();
+        let failed = |cause: &dyn std::fmt::Display| would_not_start(&path, cause);
+        let pid = link.child.as_ref().and_then(Child::id).unwrap_or_default();
         let (outgoing, frames) = mpsc::unbounded_channel();
-        let connection = Arc::new(Connection::new(
-            outgoing,
-            launch.identity.token().map(|token| token.secret.clone()),
-        ));
+        let connection = Arc::new(Connection::new(outgoing, launch.identity.token().cloned()));
         let (stop, exited) = (CancellationToken::new(), CancellationToken::new());
         let supervisor = Supervisor {
             connection: connection.clone(),
@@ -84,7 +77,7 @@ impl Runtime {
             unresponsive_after,
             _exited: exited.clone().drop_guard(),
         };
-        tokio::spawn(supervisor.run(child, frames));
+        tokio::spawn(supervisor.run(link, frames));
         let stop = stop.drop_guard();
 
         let greeting: RuntimeInfo = connection
@@ -109,7 +102,7 @@ impl Runtime {
         );
         Ok(Self {
             info: RuntimeInfo {
-                path: launch.executable.into(),
+                path,
                 pid,
                 ..greeting
             },
@@ -134,62 +127,57 @@ struct Supervisor {
 }
 
 impl Supervisor {
-    async fn run(self, mut child: Child, frames: mpsc::UnboundedReceiver<Bytes>) {
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("the launch command pipes all three");
-        };
-        let last_words = tokio::spawn(tail(stderr));
-        let mut output = FramedRead::with_capacity(stdout, FrameDecoder, 1 << 16);
+    async fn run(self, link: Link, frames: mpsc::UnboundedReceiver<Bytes>) {
+        let Link {
+            input,
+            output,
+            mut child,
+            ..
+        } = link;
+        let stderr = child.as_mut().and_then(|child| child.stderr.take());
+        let stderr_tail = OptionFuture::from(stderr.map(|stderr| tokio::spawn(tail(stderr))));
+        let mut output = FramedRead::with_capacity(output, FrameDecoder, 1 << 16);
         // Leaving the select drops the writer, which closes the child's input and so asks it to exit.
-        let verdict = tokio::select! {
-            verdict = self.read(&mut output) => verdict,
-            () = write(stdin, frames) => None,
-            _ = child.wait() => None,
-            () = self.watch() => Some(format!("it answered nothing for {} ms", self.unresponsive_after.as_millis())),
+        let kill_reason = tokio::select! {
+            kill_reason = self.read(&mut output) => kill_reason,
+            () = write(input, frames) => None,
+            Some(_) = OptionFuture::from(child.as_mut().map(Child::wait)) => None,
+            () = self.watch() => {
+                Some(format!("it answered nothing for {} ms", self.unresponsive_after.as_millis()))
+            }
             () = self.stop.cancelled() => {
                 self.connection.close("it was stopped");
                 None
             }
         };
-        if let Some(verdict) = &verdict {
-            self.connection.close(verdict);
-            _ = child.start_kill();
+        if let Some(kill_reason) = &kill_reason {
+            self.connection.close(kill_reason);
         }
         // It must be able to write while it shuts down, or it cannot finish its session logs.
         let drain =
             tokio::spawn(
                 async move { tokio::io::copy(output.get_mut(), &mut tokio::io::sink()).await },
             );
-        if timeout(EXIT_GRACE, child.wait()).await.is_err() {
-            _ = child.start_kill();
-        }
-        let status = child
-            .wait()
-            .await
-            .map_or_else(|error| error.to_string(), |status| status.to_string());
+        let status = match child {
+            Some(child) => end(child, kill_reason.is_some()).await,
+            None => "its pipe closed".into(),
+        };
         drain.abort();
         if !self.stop.is_cancelled() {
-            let stderr = timeout(EXIT_GRACE, last_words)
-                .await
-                .ok()
-                .and_then(|text| text.ok())
-                .unwrap_or_default();
+            let stderr = timeout(EXIT_GRACE, stderr_tail).await.ok().flatten();
+            let stderr = stderr.and_then(|text| text.ok()).unwrap_or_default();
             self.connection
                 .close(format!("it ended with {status} {stderr}").trim());
-            tracing::warn!(
-                "{}",
-                self.connection
-                    .lost()
-                    .map(|lost| lost.message)
-                    .unwrap_or_default()
-            );
+            let lost = self.connection.lost().map(|lost| lost.message);
+            tracing::warn!("{}", lost.unwrap_or_default());
         }
     }
 
-    /// Returns the runtime's offence, or nothing when its output ends.
-    async fn read(&self, output: &mut FramedRead<ChildStdout, FrameDecoder>) -> Option<String> {
+    /// Returns what was wrong with a frame, or nothing when the output ends.
+    async fn read(
+        &self,
+        output: &mut FramedRead<impl AsyncRead + Unpin, FrameDecoder>,
+    ) -> Option<String> {
         loop {
             let received = match output.next().await? {
                 Ok(frame) => self.connection.receive(&frame),
@@ -209,16 +197,25 @@ impl Supervisor {
     /// Returns when the runtime has ignored a ping while something was waiting for it.
     async fn watch(&self) {
         let quarter = self.unresponsive_after / 4;
-        let mut pinged: Option<(Instant, u32)> = None;
+        let mut ping: Option<Ping> = None;
         loop {
             sleep(quarter).await;
-            // Counted in checks, not by the clock, so that a suspended machine does not condemn the runtime.
-            pinged = match (self.connection.awaited_since(), pinged) {
-                (Some(heard), Some((at, 2))) if heard < at => return,
-                (Some(heard), Some((at, checks))) if heard < at => Some((at, checks + 1)),
+            ping = match (self.connection.awaited_since(), ping) {
+                (Some(heard), Some(Ping { sent, checks })) if heard < sent => {
+                    if checks + 1 == CHECKS_AFTER_PING {
+                        return;
+                    }
+                    Some(Ping {
+                        sent,
+                        checks: checks + 1,
+                    })
+                }
                 (Some(heard), _) if heard.elapsed() >= quarter => {
                     drop(self.connection.call::<IgnoredAny, _>("ping", &json!({})));
-                    Some((Instant::now(), 0))
+                    Some(Ping {
+                        sent: Instant::now(),
+                        checks: 0,
+                    })
                 }
                 _ => None,
             };
@@ -226,7 +223,23 @@ impl Supervisor {
     }
 }
 
-async fn write(mut stdin: ChildStdin, mut frames: mpsc::UnboundedReceiver<Bytes>) {
+/// A ping that has no answer yet.
+struct Ping {
+    sent: Instant,
+    /// Counted in place of the clock, so that a suspended computer does not get its runtime killed.
+    checks: u32,
+}
+
+/// Returns the exit status, in words.
+async fn end(mut child: Child, at_once: bool) -> String {
+    if at_once || timeout(EXIT_GRACE, child.wait()).await.is_err() {
+        _ = child.start_kill();
+    }
+    let status = child.wait().await;
+    status.map_or_else(|error| error.to_string(), |status| status.to_string())
+}
+
+async fn write(mut stdin: impl AsyncWrite + Unpin, mut frames: mpsc::UnboundedReceiver<Bytes>) {
     while let Some(frame) = frames.recv().await {
         if stdin.write_all(&frame).await.is_err() {
             return;

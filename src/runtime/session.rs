@@ -6,20 +6,26 @@ use std::{
     time::Duration,
 };
 
-use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
+use ts_rs::TS;
 
-use super::{Identity, Runtime, state};
+use super::{Runtime, files};
 use crate::{
-    error::Result,
+    auth::Identity,
+    error::{Code, Error, Result},
     provider::{Model, SessionProvider},
     text::digest,
     tools::{Declaration, Image, ToolSet},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+const MAX_PROMPT_BYTES: usize = 16 << 20;
+/// In base64, over all the images of one message.
+const MAX_IMAGE_BYTES: usize = 48 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
+#[ts(rename = "ReasoningEffort")]
 pub enum Effort {
     Low,
     Medium,
@@ -27,13 +33,17 @@ pub enum Effort {
     Xhigh,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(rename = "InfiniteSessionConfig", optional_fields)]
 pub struct InfiniteSessions {
+    /// Automatic compaction. Default `true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     enabled: Option<bool>,
+    /// The share of the context at which it starts in the background. Default 0.8.
     #[serde(skip_serializing_if = "Option::is_none")]
     background_compaction_threshold: Option<f64>,
+    /// The share at which the turn waits for it. Default 0.95.
     #[serde(skip_serializing_if = "Option::is_none")]
     buffer_exhaustion_threshold: Option<f64>,
 }
@@ -87,24 +97,43 @@ impl Settings {
 }
 
 /// What stays the same for the life of a session.
-pub struct Foundation<'a> {
+pub struct SessionConfig<'a> {
     pub identity: &'a Identity,
     pub model: &'a Model,
     pub provider: Option<&'a SessionProvider>,
     pub working_directory: &'a Path,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct UserInput {
     pub prompt: String,
+    /// The id of the prompt's message. Give a retry the same one, and it is stored once. Default: a random one.
+    #[ts(as = "Option<_>", optional)]
     #[serde(default = "crate::text::random_id")]
     pub prompt_id: String,
     #[serde(default)]
+    #[ts(type = "readonly Image[]", optional)]
     pub images: Vec<Image>,
 }
 
 impl UserInput {
+    pub fn check_size(&self) -> Result<()> {
+        let image_bytes = self.images.iter().map(|image| image.data.len()).sum();
+        for (what, size, limit) in [
+            ("text", self.prompt.len(), MAX_PROMPT_BYTES),
+            ("images", image_bytes, MAX_IMAGE_BYTES),
+        ] {
+            if size > limit {
+                let message = format!(
+                    "The message has {size} bytes of {what}, and the limit is {limit}. Send less at once."
+                );
+                return Err(Error::new(Code::LimitExceeded, message));
+            }
+        }
+        Ok(())
+    }
+
     /// What the runtime echoes when it takes the message. The caller's id may be of any length or script.
     pub fn marker(&self) -> String {
         digest(&self.prompt_id, 32)
@@ -136,22 +165,22 @@ impl Session {
         async move { answer.await.map(drop) }
     }
 
-    pub async fn create(&self, foundation: &Foundation<'_>, settings: &Settings) -> Result<()> {
+    pub async fn create(&self, fixed: &SessionConfig<'_>, settings: &Settings) -> Result<()> {
         self.open(
             "session.create",
-            self.config(foundation, settings),
-            foundation.model,
+            self.config(fixed, settings),
+            fixed.model,
             settings,
         )
         .await
     }
 
-    pub async fn resume(&self, foundation: &Foundation<'_>, settings: &Settings) -> Result<()> {
-        let mut config = self.config(foundation, settings);
+    pub async fn resume(&self, fixed: &SessionConfig<'_>, settings: &Settings) -> Result<()> {
+        let mut config = self.config(fixed, settings);
         // Pending work would run a tool again, and recovery would skip damaged history in silence.
         config["continuePendingWork"] = false.into();
         config["allowTranscriptRecovery"] = false.into();
-        self.open("session.resume", config, foundation.model, settings)
+        self.open("session.resume", config, fixed.model, settings)
             .await
     }
 
@@ -162,7 +191,7 @@ impl Session {
         model: &Model,
         settings: &Settings,
     ) -> Result<()> {
-        state::clear_config(&self.home);
+        files::clear_config(&self.home);
         let opened: Value = self
             .runtime
             .call(
@@ -186,12 +215,12 @@ impl Session {
     }
 
     /// Nothing on disk may make the runtime run a hook, start a server or load instructions.
-    fn config(&self, foundation: &Foundation, settings: &Settings) -> Value {
+    fn config(&self, fixed: &SessionConfig, settings: &Settings) -> Value {
         let mut config = json!({
             "sessionId": self.id,
-            "model": foundation.model.id,
-            "configDir": state::config_dir(&self.home),
-            "workingDirectory": foundation.working_directory,
+            "model": fixed.model.id,
+            "configDir": files::config_dir(&self.home),
+            "workingDirectory": fixed.working_directory,
             "systemMessage": settings.system_message(),
             "availableTools": settings.available_tools(),
             "infiniteSessions": settings.options.infinite_sessions.as_meant(),
@@ -215,14 +244,14 @@ impl Session {
             "embeddingCacheStorage": "in-memory",
             "mcpOAuthTokenStorage": "in-memory",
         });
-        if let Some(provider) = foundation.provider {
+        if let Some(provider) = fixed.provider {
             config["provider"] = json!(provider);
             // For a model that it does not know, the runtime drops the images in tool results.
             config["modelCapabilities"] =
-                json!({ "supports": { "vision": foundation.model.vision != Some(false) } });
+                json!({ "supports": { "vision": fixed.model.vision != Some(false) } });
         }
-        if let Some(token) = foundation.identity.token() {
-            config["gitHubToken"] = token.secret.expose_secret().into();
+        if let Some(token) = fixed.identity.token() {
+            config["gitHubToken"] = token.secret.expose().into();
         }
         config
     }
@@ -286,7 +315,7 @@ impl Session {
     }
 
     fn send_message(&self, params: Value) -> impl Future<Output = Result<()>> + use<> {
-        state::clear_config(&self.home);
+        files::clear_config(&self.home);
         self.call("session.send", params)
     }
 
@@ -314,7 +343,10 @@ impl Session {
 }
 
 fn message(input: &UserInput) -> Value {
-    let blob = |(at, image): (usize, &Image)| json!({ "type": "blob", "data": image.data, "mimeType": image.mime_type, "displayName": format!("image-{}", at + 1) });
+    let blob = |(at, Image { data, mime_type }): (usize, &Image)| {
+        let name = format!("image-{}", at + 1);
+        json!({ "type": "blob", "data": data, "mimeType": mime_type, "displayName": name })
+    };
     let attachments: Vec<Value> = input.images.iter().enumerate().map(blob).collect();
     json!({ "prompt": input.prompt, "clientTurnId": input.marker(), "attachments": attachments })
 }

@@ -1,24 +1,35 @@
 //! What a tool returned, as the model will read it.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::text::clip;
 
 /// In base64, over all the images of one result.
 const MAX_IMAGE_BYTES: usize = 32 << 20;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename = "image", rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Image {
+    /// Base64.
     pub data: String,
     pub mime_type: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+enum BinaryResult {
+    Image(Image),
+}
+
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolReturn {
     /// Loosely typed: the tool has run, so an odd block must not turn its result into a failure.
+    #[ts(type = "unknown")]
     pub content: Value,
     pub is_error: bool,
     pub terminate: bool,
@@ -41,21 +52,46 @@ impl ToolReturn {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct ToolOutput {
+#[ts(optional_fields)]
+pub struct SdkToolResult {
+    #[ts(type = r#""success" | "failure""#)]
     result_type: &'static str,
     pub text_result_for_llm: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    binary_results_for_llm: Vec<Image>,
+    #[ts(as = "Option<_>", optional)]
+    binary_results_for_llm: Vec<BinaryResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip)]
     pub terminate: bool,
 }
 
-impl ToolOutput {
-    pub fn new(returned: ToolReturn, max_text_bytes: usize) -> Self {
+/// How much of a result's text the model is given.
+#[derive(Clone, Copy)]
+pub struct ResultLimit {
+    pub bytes: usize,
+    pub chars: Option<usize>,
+}
+
+impl ResultLimit {
+    pub const fn bytes(bytes: usize) -> Self {
+        Self { bytes, chars: None }
+    }
+
+    pub fn cut(self, text: &str) -> Cow<'_, str> {
+        // As in OpenClaw: a CJK character is about one token, and so are four others.
+        let weight = |character| if character >= '\u{2e80}' { 4 } else { 1 };
+        let by_chars = self.chars.map_or(usize::MAX, |chars| {
+            text.len().saturating_mul(chars) / text.chars().map(weight).sum::<usize>().max(1)
+        });
+        clip(text, self.bytes.min(by_chars))
+    }
+}
+
+impl SdkToolResult {
+    pub fn new(returned: ToolReturn, limit: ResultLimit) -> Self {
         let blocks = match returned.content {
             Value::Array(blocks) => blocks,
             Value::Null => vec![],
@@ -67,14 +103,14 @@ impl ToolOutput {
                 Block::Text(text) => texts.push(text),
                 Block::Image(image) if image_bytes + image.data.len() <= MAX_IMAGE_BYTES => {
                     image_bytes += image.data.len();
-                    images.push(image);
+                    images.push(BinaryResult::Image(image));
                 }
                 Block::Image(_) => texts.push(format!(
                     "[image left out: a result holds at most {MAX_IMAGE_BYTES} bytes of images]"
                 )),
             }
         }
-        let text = match clip(&texts.join("\n"), max_text_bytes) {
+        let text = match limit.cut(&texts.join("\n")) {
             // Some providers refuse an empty result.
             text if text.is_empty() && images.is_empty() => "(no output)".into(),
             text => text.into_owned(),
@@ -93,7 +129,10 @@ impl ToolOutput {
     }
 
     pub fn failure(reason: &str) -> Self {
-        Self::new(ToolReturn::failure(reason.into()), usize::MAX)
+        Self::new(
+            ToolReturn::failure(reason.into()),
+            ResultLimit::bytes(usize::MAX),
+        )
     }
 }
 

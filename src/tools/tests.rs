@@ -1,10 +1,13 @@
-use serde_json::json;
+use serde_json::{Value, from_str, json};
 
-use super::*;
+use super::set::*;
+
+fn convert(tools: Value) -> ToolSet {
+    ToolSet::convert(from_str(&tools.to_string()).unwrap())
+}
 
 fn declared(schema: &Value) -> std::result::Result<Value, String> {
-    let mut set =
-        ToolSet::convert(json!([{ "name": "tool", "parameters": schema }]).to_string()).unwrap();
+    let mut set = convert(json!([{ "name": "tool", "parameters": schema }]));
     match set.dropped.pop() {
         Some(dropped) => Err(dropped.reason),
         None => Ok(serde_json::from_str(set.tools[0].declaration.parameters.get()).unwrap()),
@@ -86,11 +89,27 @@ fn names_that_differ_stay_different_and_legal() {
         &format!("{long}1"),
         &format!("{long}2"),
     ];
-    let set =
-        ToolSet::convert(json!(names.map(|name| json!({ "name": name }))).to_string()).unwrap();
+    let set = convert(json!(names.map(|name| json!({ "name": name }))));
     assert_eq!(set.dropped, []);
     for (name, declaration) in names.into_iter().zip(set.declarations()) {
         assert_eq!(legal_name(&declaration.name), declaration.name);
         assert_eq!(set.find(&declaration.name).unwrap().name, name);
+    }
+}
+
+#[test]
+fn a_limit_in_characters_counts_cjk_four_times_and_cyrillic_once() {
+    let limit = super::ResultLimit {
+        bytes: usize::MAX,
+        chars: Some(100),
+    };
+    for (character, kept) in [("q", 100), ("ж", 100), ("語", 24)] {
+        assert_eq!(
+            limit
+                .cut(&character.repeat(1000))
+                .matches(character)
+                .count(),
+            kept
+        );
     }
 }

@@ -1,11 +1,12 @@
-//! The conversation's messages, as `index.d.ts` describes them. Bindings and journals store this shape.
+//! The conversation's messages, as callers see them. Records and journals store this shape.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::runtime::event::{CallUsage, CompactionReport};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(
     tag = "role",
     rename_all = "camelCase",
@@ -24,6 +25,7 @@ pub enum Message {
         text: String,
         is_error: bool,
     },
+    #[ts(skip)]
     Summary {
         id: String,
         text: String,
@@ -39,24 +41,29 @@ impl Message {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(rename = "AssistantFields", optional_fields)]
 pub struct Assistant {
     pub id: String,
     pub text: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[ts(as = "Option<_>", optional)]
     pub reasoning: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
     pub tool_calls: Vec<ToolCall>,
+    /// The model that answered, which `auto` picks for itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// `aborted` and `error` mark text that was cut short.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<StopReason>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum StopReason {
     Stop,
@@ -66,16 +73,18 @@ pub enum StopReason {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ToolCall {
     pub id: String,
     pub name: String,
     #[serde(default)]
+    #[ts(type = "unknown")]
     pub arguments: Value,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+/// Tokens. `input` leaves out what `cacheRead` and `cacheWrite` count.
 pub struct Usage {
     input: u64,
     output: u64,
@@ -112,12 +121,15 @@ impl Usage {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[ts(optional_fields)]
 #[serde(rename_all = "camelCase")]
 pub struct Compaction {
+    /// False if it failed or there was nothing to compact.
     pub compacted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// Why not, when `compacted` is false.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -148,4 +160,13 @@ impl From<CompactionReport> for Compaction {
             messages_removed: report.messages_removed,
         }
     }
+}
+
+/// The runtime's latest summary of a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub text: String,
+    /// The id of the last message that it may cover.
+    pub through: String,
 }

@@ -1,15 +1,13 @@
-//! One turn as a state machine, and the history that a rebuilt session is given. No sockets and no clock.
+//! One turn as a state machine. No sockets and no clock.
 
-pub mod carry;
-pub mod inquiry;
-mod machine;
+mod classify;
+mod log_position;
 mod message;
 mod outbox;
 mod round;
-mod verdict;
+pub mod runtime_request;
+mod state;
 
-pub use machine::{Action, Ending, Machine, Progress, ToolRun};
-pub use message::{Compaction, Message, Usage};
-pub use outbox::{Outbox, TurnEvent};
-
-pub use crate::runtime::event::Question;
+pub use message::{Assistant, Compaction, Message, StopReason, Summary, Usage};
+pub use outbox::TurnEvent;
+pub use state::{Action, Ending, Progress, ToolRun, TurnState};

@@ -3,25 +3,40 @@
 use std::mem;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::{Compaction, Message, Usage};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum TurnEvent {
+    /// The runtime has taken the prompt, so the turn can be steered.
     Started,
     Text(Delta),
     Reasoning(Delta),
-    Message { message: Message },
-    Usage { usage: Usage },
+    Message {
+        /// A finished message. An assistant's comes before its tools run, and starts the text afresh.
+        message: Message,
+    },
+    Usage {
+        /// One model call's tokens.
+        usage: Usage,
+    },
     CompactionStarted,
-    CompactionEnded { compaction: Compaction },
+    CompactionEnded {
+        /// This is the only event that can follow the end of its turn.
+        compaction: Compaction,
+    },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+/// More of the current message.
+#[ts(rename = "TextDelta")]
 pub struct Delta {
     pub delta: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// A retried stream differed from what was shown: `delta` is the whole new text.
+    #[ts(type = "true", optional)]
     pub replace: bool,
 }
 
@@ -52,7 +67,7 @@ impl Outbox {
         self.events.is_empty()
     }
 
-    /// Deltas may wait a moment for company; nothing else should.
+    /// Only deltas may be held back, to be merged with later ones.
     pub fn is_urgent(&self) -> bool {
         self.holds_more_than_deltas
     }

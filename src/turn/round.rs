@@ -1,7 +1,7 @@
 //! An assistant message with tool calls, until each has its result. The transcript gets them as one group.
 
 use super::message::{Assistant, Message, ToolCall};
-use crate::tools::ToolOutput;
+use crate::tools::SdkToolResult;
 
 #[derive(Debug)]
 pub struct Round {
@@ -15,7 +15,7 @@ struct CallState {
     claimed: bool,
     started: bool,
     /// The caller's own result, which counts even if the runtime never hears it.
-    output: Option<ToolOutput>,
+    output: Option<SdkToolResult>,
     completion: Option<Completion>,
 }
 
@@ -67,7 +67,7 @@ impl Round {
         self.calls[at].started = true;
     }
 
-    pub fn set_output(&mut self, at: usize, output: ToolOutput) {
+    pub fn set_output(&mut self, at: usize, output: SdkToolResult) {
         self.calls[at].output = Some(output);
     }
 

@@ -1,0 +1,388 @@
+//! Connects a turn's state to the runtime, the caller and the clock. One `select!` waits on all three, so a slow
+//! callback holds up neither events nor an abort.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use serde_json::json;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{
+    context::RunContext,
+    control::{ABORT_GRACE, Control},
+    plan::Plan,
+};
+use crate::{
+    api::{TurnCallbacks, promptly},
+    conversation::Conversation,
+    error::{Code, Error, Result},
+    pool::CLOSE_PATIENCE,
+    proxy::Armed,
+    runtime::{
+        Subscription,
+        event::{Event, RuntimeRequest},
+        session::{Session, UserInput},
+    },
+    tools::{SdkToolResult, ToolReturn},
+    turn::{Action, Compaction, Ending, ToolRun, TurnState, runtime_request},
+};
+
+/// The first delta goes at once; those that follow within this time go together.
+const DELTA_INTERVAL: Duration = Duration::from_millis(8);
+pub const COMPACTION_LIMIT: Duration = Duration::from_secs(600);
+
+enum Done {
+    Called(Result<()>),
+    Delivered,
+    Tool(ToolRun, Result<ToolReturn>),
+    RuntimeRequest,
+}
+
+pub struct Driver<'a> {
+    pub state: &'a mut TurnState,
+    plan: &'a Plan,
+    callbacks: &'a dyn TurnCallbacks,
+    control: &'a Control,
+    conversation: &'a Conversation<'a>,
+    inactivity: Duration,
+    session: Session,
+    subscription: Subscription,
+    armed: Option<Armed>,
+    /// The history that went before the prompt, which hooks must not see or replace.
+    carried: Option<Arc<str>>,
+    tasks: FuturesUnordered<BoxFuture<'static, Done>>,
+    unanswered_calls: usize,
+    open_requests: usize,
+    delivering: bool,
+    next_delta_at: Instant,
+    last_progress: Instant,
+}
+
+/// What of a turn must outlive it while the runtime compacts in the background.
+pub struct BackgroundCompaction {
+    pub subscription: Subscription,
+    pub _armed: Option<Armed>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(
+        context: &'a RunContext,
+        conversation: &'a Conversation<'a>,
+        state: &'a mut TurnState,
+    ) -> Result<Self> {
+        let session = conversation.session().session().clone();
+        Ok(Self {
+            subscription: session.runtime.subscribe(&session.id)?,
+            armed: conversation.session().arm(),
+            tasks: FuturesUnordered::new(),
+            carried: None,
+            unanswered_calls: 0,
+            open_requests: 0,
+            delivering: false,
+            next_delta_at: Instant::now(),
+            last_progress: Instant::now(),
+            state,
+            plan: &context.plan,
+            callbacks: &*context.callbacks.turn,
+            control: &context.control,
+            conversation,
+            inactivity: context.inactivity(),
+            session,
+        })
+    }
+
+    /// Sends the prompt, and returns when the turn has an ending and nothing of the turn is running.
+    pub async fn run(&mut self, input: &UserInput, carried: Option<&str>) {
+        self.carried = carried.map(Arc::from);
+        self.await_call(self.session.send(input, carried).boxed());
+        let mut alarm = std::pin::pin!(sleep_until(self.deadline()));
+        while self.state.ending().is_none() {
+            let wake_at = self.wake_at();
+            // Each event moves the deadline later. The alarm is reset only to an earlier time, which saves timer work.
+            if wake_at < alarm.deadline() || alarm.is_elapsed() {
+                alarm.as_mut().reset(wake_at);
+            }
+            tokio::select! {
+                biased;
+                () = self.control.cancel.cancelled() => self.step(|state| state.fail(Error::aborted())),
+                Some(done) = self.tasks.next() => self.on_done(done),
+                () = self.control.changed.notified() => self.step(|_| {}),
+                event = self.subscription.events.recv() => self.on_event(event),
+                () = &mut alarm => self.on_alarm(),
+            }
+            self.act();
+        }
+        if matches!(self.state.ending(), Some(Ending::Failed(_))) {
+            self.stop_work().await;
+        }
+        // An abort that the runtime has not answered yet could stop the next turn.
+        self.wait_while(CLOSE_PATIENCE, |driver| driver.unanswered_calls > 0)
+            .await;
+    }
+
+    fn step(&mut self, step: impl FnOnce(&mut TurnState)) {
+        for send in self.control.step(self.state, &self.session, step) {
+            self.await_call(send);
+        }
+    }
+
+    fn await_call(&mut self, answer: BoxFuture<'static, Result<()>>) {
+        self.unanswered_calls += 1;
+        self.tasks.push(answer.map(Done::Called).boxed());
+    }
+
+    fn on_event(&mut self, event: Option<Event>) {
+        match event {
+            Some(Event::RuntimeRequest(request)) => self.ask_caller(request),
+            Some(event) => self.step(|state| state.handle(event)),
+            None => {
+                let flooded = || {
+                    Error::new(
+                        Code::LimitExceeded,
+                        "The Copilot runtime sent events faster than they could be read.",
+                    )
+                };
+                let error = self.session.runtime.lost().unwrap_or_else(flooded);
+                self.step(|state| state.fail(error));
+            }
+        }
+    }
+
+    fn on_done(&mut self, done: Done) {
+        self.last_progress = Instant::now();
+        match done {
+            Done::Called(outcome) => {
+                self.unanswered_calls -= 1;
+                if let Err(error) = outcome {
+                    self.step(|state| state.fail(error));
+                }
+            }
+            Done::Delivered => self.delivering = false,
+            Done::RuntimeRequest => self.open_requests -= 1,
+            Done::Tool(run, returned) => {
+                let returned =
+                    returned.unwrap_or_else(|thrown| ToolReturn::unreadable(&thrown.message));
+                let output = SdkToolResult::new(returned, self.plan.result_limit());
+                self.step(|state| state.end_tool(run, output));
+            }
+        }
+    }
+
+    /// Tools and people may take as long as they like; the caller's signal bounds them.
+    fn deadline(&self) -> Instant {
+        let quiet_since = self.last_progress.max(self.subscription.last_heard());
+        if self.state.running_tools() + self.open_requests > 0 {
+            Instant::now() + self.inactivity
+        } else if self.state.is_compacting() {
+            quiet_since + self.inactivity.max(COMPACTION_LIMIT)
+        } else {
+            quiet_since + self.inactivity
+        }
+    }
+
+    fn wake_at(&self) -> Instant {
+        let holds_deltas = !self.delivering && !self.state.outbox().is_empty();
+        if holds_deltas {
+            self.next_delta_at
+        } else {
+            self.deadline()
+        }
+    }
+
+    fn on_alarm(&mut self) {
+        if self.deadline() <= Instant::now() {
+            let cause = if self.delivering {
+                "`onEvent` did not return"
+            } else {
+                "the model and the runtime sent nothing"
+            };
+            let message = format!(
+                "The turn timed out: {cause} for {} ms. Try again, or raise `inactivityTimeoutMs` for a slow model.",
+                self.inactivity.as_millis()
+            );
+            self.step(|state| state.fail(Error::new(Code::Stalled, message)));
+        }
+    }
+
+    fn act(&mut self) {
+        while let Some(action) = self.state.next_action() {
+            match action {
+                Action::AnswerTool { request_id, output } => {
+                    self.session
+                        .runtime
+                        .answer_tool(&self.session.id, &request_id, &output)
+                }
+                Action::Record(group) => self.conversation.write(group),
+                Action::Acknowledge(message_id) => self.control.acknowledge(&message_id),
+                Action::BlockModel => self.armed = None,
+                Action::Abort => self.await_call(self.session.abort().boxed()),
+            }
+        }
+        let is_due = self.state.outbox().is_urgent() || self.next_delta_at <= Instant::now();
+        if !self.delivering && is_due {
+            self.deliver();
+        }
+        // The caller hears of a tool call before the tool runs.
+        while !self.delivering
+            && self.state.outbox().is_empty()
+            && !self.control.cancel.is_cancelled()
+            && let Some(run) = self.state.start_tool()
+        {
+            let request = &run.request;
+            let returned =
+                self.callbacks
+                    .run_tool(&run.index, &request.tool_call_id, &request.arguments);
+            self.tasks
+                .push(returned.map(|returned| Done::Tool(run, returned)).boxed());
+        }
+    }
+
+    fn deliver(&mut self) {
+        let only_deltas = !self.state.outbox().is_urgent();
+        let events = self.state.take_events();
+        if self.plan.has.events && !events.is_empty() {
+            self.delivering = true;
+            self.next_delta_at = Instant::now()
+                + if only_deltas {
+                    DELTA_INTERVAL
+                } else {
+                    Duration::ZERO
+                };
+            self.tasks.push(
+                self.callbacks
+                    .events(&events)
+                    .map(|_| Done::Delivered)
+                    .boxed(),
+            );
+        }
+    }
+
+    fn ask_caller(&mut self, request: RuntimeRequest) {
+        let callbacks = self.callbacks;
+        let Session { runtime, id, .. } = self.session.clone();
+        let answered = match request {
+            RuntimeRequest::Permission(request) if request.resolved_by_hook => return,
+            RuntimeRequest::Permission(request) => {
+                let decided = callbacks.permit(&request.permission_request);
+                let answer = move |decided| {
+                    runtime.answer_permission(
+                        &id,
+                        &request.request_id,
+                        &runtime_request::permission_decision(&decided),
+                    )
+                };
+                decided
+                    .map(move |decided| answer(or_default("The permission policy", decided)))
+                    .boxed()
+            }
+            RuntimeRequest::Question { rpc_id, question } => {
+                let typed = callbacks.ask(&question);
+                let cancel = self.control.cancel.clone();
+                Box::pin(async move {
+                    let typed = cancel
+                        .run_until_cancelled(typed)
+                        .await
+                        .and_then(|typed| or_default("`onQuestion`", typed));
+                    runtime.reply(
+                        &rpc_id,
+                        &runtime_request::question_answer(&question, &typed.unwrap_or_default()),
+                    );
+                })
+            }
+            RuntimeRequest::Hook { rpc_id, mut hook } => {
+                self.state.note_hook();
+                let hidden = self
+                    .carried
+                    .clone()
+                    .filter(|carried| runtime_request::hide_history(&mut hook.input, carried));
+                let output = promptly(callbacks.hook(&hook.hook_type, &hook.input, &id));
+                output
+                    .map(move |output| {
+                        let output = runtime_request::hook_output(
+                            or_default("A native hook", output),
+                            hidden.as_deref(),
+                        );
+                        runtime.reply(&rpc_id, &json!({ "output": output }))
+                    })
+                    .boxed()
+            }
+        };
+        self.open_requests += 1;
+        self.tasks
+            .push(answered.map(|()| Done::RuntimeRequest).boxed());
+    }
+
+    /// Stops the model call and the tools, and gives the tools `ABORT_GRACE` to return.
+    async fn stop_work(&mut self) {
+        self.armed = None;
+        if self.state.running_tools() + self.open_requests > 0 {
+            self.tasks.push(
+                self.callbacks
+                    .cancel()
+                    .map(|_| Done::Called(Ok(())))
+                    .boxed(),
+            );
+            self.unanswered_calls += 1;
+        }
+        self.wait_while(CLOSE_PATIENCE, |driver| driver.unanswered_calls > 0)
+            .await;
+        let abort = self.session.abort();
+        self.wait_while(ABORT_GRACE, |driver| {
+            driver.state.running_tools() + driver.open_requests > 0
+        })
+        .await;
+        _ = timeout(CLOSE_PATIENCE, abort).await;
+        self.state
+            .end_compaction(Compaction::skipped("The turn ended first."));
+    }
+
+    async fn wait_while(&mut self, limit: Duration, condition: impl Fn(&Self) -> bool) {
+        let waiting = async {
+            while condition(self)
+                && let Some(done) = self.tasks.next().await
+            {
+                self.on_done(done);
+            }
+        };
+        _ = timeout(limit, waiting).await;
+    }
+
+    /// Lets the caller hear every event so far. It has the inactivity limit for that.
+    pub async fn flush(&mut self) {
+        let (control, inactivity) = (self.control, self.inactivity);
+        let flushed = async {
+            self.act();
+            while self.delivering || !self.state.outbox().is_empty() {
+                if !self.delivering {
+                    self.deliver();
+                } else if let Some(done) = self.tasks.next().await {
+                    self.on_done(done);
+                }
+            }
+        };
+        tokio::select! { _ = timeout(inactivity, flushed) => {}, () = control.abort_grace() => {} }
+        if !self.state.outbox().is_empty() {
+            tracing::warn!("`onEvent` did not return in time, so it missed the turn's last events");
+        }
+    }
+
+    pub fn into_background_compaction(mut self) -> Option<BackgroundCompaction> {
+        if self.state.is_compacting() {
+            return Some(BackgroundCompaction {
+                subscription: self.subscription,
+                _armed: self.armed,
+            });
+        }
+        self.subscription.events.close();
+        while let Ok(event) = self.subscription.events.try_recv() {
+            self.session.runtime.refuse(&self.session.id, &event);
+        }
+        None
+    }
+}
+
+fn or_default<T: Default>(who: &str, answer: Result<T>) -> T {
+    answer
+        .inspect_err(|error| tracing::warn!("{who} failed: {error}"))
+        .unwrap_or_default()
+}

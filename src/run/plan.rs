@@ -1,0 +1,177 @@
+//! What the rules make of a request: its runtime, its session, and its budgets.
+
+use std::{path::Path, sync::Arc};
+
+use crate::{
+    api::{GivenCallbacks, ModelAccess, SessionRequest, TurnOptions},
+    auth::{self, CallerProcess, Credentials, Identity},
+    conversation::ChatFiles,
+    error::{Code, Error, Result},
+    pool::{RuntimeSpec, SessionSpec},
+    provider::{self, CopilotProvider},
+    runtime::session::{Effort, Options, Settings},
+    tools::{ResultLimit, ToolSet},
+};
+
+const DEFAULT_SYSTEM_MESSAGE: &str = "You are a helpful assistant.";
+const DEFAULT_PROMPT_TOKENS: u64 = 128_000;
+/// Low for English and about right for Chinese, so that a budget errs on the safe side.
+const BUDGET_BYTES_PER_TOKEN: usize = 3;
+/// The subscription serves most models by chat completions, which takes no more.
+const MAX_SUBSCRIPTION_TOOLS: usize = 128;
+/// For a session whose model we do not know.
+pub const DEFAULT_RESULT_LIMIT: ResultLimit =
+    ResultLimit::bytes(tool_result_bytes(DEFAULT_PROMPT_TOKENS));
+
+pub struct Plan {
+    pub spec: SessionSpec,
+    /// `None` for a one-off session.
+    pub files: Option<ChatFiles>,
+    pub has: GivenCallbacks,
+    session_options: Options,
+    turn_options: TurnOptions,
+}
+
+impl Plan {
+    pub fn new(
+        request: SessionRequest,
+        turn_options: TurnOptions,
+        process: CallerProcess,
+        has: GivenCallbacks,
+    ) -> Result<Self> {
+        let spec = session_spec(
+            request.access,
+            request.working_directory.as_deref(),
+            process,
+        )?;
+        let agent = spec.runtime.identity.agent();
+        Ok(Self {
+            files: request
+                .session_id
+                .map(|id| ChatFiles::new(agent, &id))
+                .transpose()?,
+            session_options: Options {
+                infinite_sessions: request.infinite_session_config.unwrap_or_default(),
+                telemetry: request.enable_session_telemetry == Some(true),
+                hooks: has.hooks,
+            },
+            spec,
+            has,
+            turn_options,
+        })
+    }
+
+    pub fn settings(&self, tools: Arc<ToolSet>) -> Result<Settings> {
+        let SessionSpec {
+            model, endpoint, ..
+        } = &self.spec;
+        let ask_user = self.has.question && tools.find("ask_user").is_none();
+        let count = tools.tools.len() + usize::from(ask_user);
+        let limit = endpoint
+            .as_ref()
+            .map_or(MAX_SUBSCRIPTION_TOOLS, |endpoint| endpoint.max_tools());
+        if count > limit {
+            let message = format!(
+                "{} takes at most {limit} tools, and this turn has {count}. Turn on tool search, or \
+                 allow fewer tools.",
+                model.id
+            );
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        let options = &self.turn_options;
+        let effort = options
+            .reasoning_effort
+            .or_else(|| effort_for(options.think_level.as_deref()?));
+        Ok(Settings {
+            options: self.session_options,
+            system_message: options
+                .system_message
+                .clone()
+                .unwrap_or_else(|| DEFAULT_SYSTEM_MESSAGE.into()),
+            effort: effort.filter(|_| model.reasoning != Some(false)),
+            tools,
+            ask_user,
+        })
+    }
+
+    pub fn is_subscription(&self) -> bool {
+        self.spec.endpoint.is_none()
+    }
+
+    fn prompt_tokens(&self) -> u64 {
+        self.spec
+            .model
+            .prompt_tokens()
+            .unwrap_or(DEFAULT_PROMPT_TOKENS)
+            .min(1 << 24)
+    }
+
+    pub fn result_limit(&self) -> ResultLimit {
+        ResultLimit {
+            bytes: tool_result_bytes(self.prompt_tokens()),
+            chars: self.turn_options.max_tool_result_chars,
+        }
+    }
+
+    /// Stays under the share at which the runtime compacts, which would cost a model call.
+    pub fn history_budget(&self, settings: &Settings, prompt: &str) -> usize {
+        let context = self.prompt_tokens() as usize * BUDGET_BYTES_PER_TOKEN;
+        let taken = settings.system_message.len() + settings.tools.bytes() + prompt.len();
+        (context / 4 * 3).saturating_sub(taken).max(context / 10)
+    }
+}
+
+/// More could not be sent, and would have the runtime compact the result away before the model saw it.
+const fn tool_result_bytes(prompt_tokens: u64) -> usize {
+    prompt_tokens as usize * BUDGET_BYTES_PER_TOKEN / 2
+}
+
+pub fn session_spec(
+    access: ModelAccess,
+    working_directory: Option<&Path>,
+    process: CallerProcess,
+) -> Result<SessionSpec> {
+    let ModelAccess {
+        credentials,
+        model,
+        incognito,
+    } = access;
+    let (identity, endpoint) =
+        match provider::resolve(&model, credentials.resolved_api_key.as_ref(), false)? {
+            CopilotProvider::Byok(endpoint) => (
+                Identity::Byok(auth::locate(&credentials.location, &process)?),
+                Some(endpoint),
+            ),
+            CopilotProvider::Subscription => (github_identity(&credentials, &process)?, None),
+        };
+    let working_directory = match working_directory {
+        Some(path) => Path::new(&process.cwd).join(path),
+        None => identity.agent().home.clone(),
+    };
+    Ok(SessionSpec {
+        runtime: RuntimeSpec {
+            identity,
+            incognito: incognito == Some(true),
+            process,
+        },
+        model,
+        endpoint,
+        working_directory,
+    })
+}
+
+pub fn github_identity(credentials: &Credentials, process: &CallerProcess) -> Result<Identity> {
+    let auth = auth::resolve(credentials, process)?;
+    auth.check_token_kind()?;
+    Ok(Identity::GitHub(auth))
+}
+
+fn effort_for(think_level: &str) -> Option<Effort> {
+    match think_level.trim().to_lowercase().as_str() {
+        "minimal" | "low" => Some(Effort::Low),
+        "medium" | "adaptive" => Some(Effort::Medium),
+        "high" => Some(Effort::High),
+        "xhigh" | "max" | "ultra" => Some(Effort::Xhigh),
+        _ => None,
+    }
+}

@@ -1,0 +1,180 @@
+//! What the runtime can tell of a GitHub account, and its stored login.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
+
+use super::{Runtime, event::is_about_auth};
+use crate::{
+    auth::{Auth, Identity},
+    error::{Code, Error, Result},
+    secret::{Secret, redact},
+};
+
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct CopilotModelInfo {
+    id: String,
+    name: String,
+    context_window: Option<u64>,
+    max_tokens: Option<u64>,
+    vision: bool,
+    /// Empty for a model without reasoning.
+    reasoning_efforts: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
+pub struct CopilotAccount {
+    login: Option<String>,
+    host: Option<String>,
+    quotas: Vec<Quota>,
+}
+
+#[derive(Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+struct Quota {
+    name: String,
+    #[serde(alias = "isUnlimitedEntitlement")]
+    unlimited: bool,
+    #[serde(alias = "usedRequests")]
+    used: f64,
+    #[serde(alias = "entitlementRequests")]
+    entitlement: f64,
+}
+
+pub async fn list_models(runtime: &Runtime, identity: &Identity) -> Result<Vec<CopilotModelInfo>> {
+    let listed: Value = runtime.call("models.list", &user(identity)).await?;
+    let is_usable = |model: &&Value| {
+        !matches!(
+            model["policy"]["state"].as_str(),
+            Some("disabled" | "unconfigured")
+        )
+    };
+    let models = listed["models"].as_array().into_iter().flatten();
+    Ok(models.filter(is_usable).map(describe_model).collect())
+}
+
+fn describe_model(model: &Value) -> CopilotModelInfo {
+    let limit = |name| {
+        model["capabilities"]["limits"][name]
+            .as_u64()
+            .filter(|&tokens| tokens > 0)
+    };
+    let efforts = model["supportedReasoningEfforts"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    CopilotModelInfo {
+        id: text(&model["id"]).unwrap_or_default(),
+        name: text(&model["name"]).unwrap_or_default(),
+        context_window: limit("max_context_window_tokens"),
+        max_tokens: limit("max_output_tokens"),
+        vision: model["capabilities"]["supports"]["vision"] == true,
+        reasoning_efforts: efforts.filter_map(text).collect(),
+    }
+}
+
+pub async fn describe(runtime: &Runtime, identity: &Identity) -> Result<CopilotAccount> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Quotas {
+        quota_snapshots: Map<String, Value>,
+    }
+    let current = current_auth(runtime).await?;
+    let quotas: Quotas = runtime.call("account.getQuota", &user(identity)).await?;
+    let quota = |(name, snapshot)| {
+        Some(Quota {
+            name,
+            ..serde_json::from_value(snapshot).ok()?
+        })
+    };
+    Ok(CopilotAccount {
+        login: text(&current["login"]).or(text(&current["copilotUser"]["login"])),
+        host: text(&current["host"]),
+        quotas: quotas
+            .quota_snapshots
+            .into_iter()
+            .filter_map(quota)
+            .collect(),
+    })
+}
+
+pub async fn log_in(runtime: &Runtime, auth: &Auth, token: &Secret) -> Result<()> {
+    let token = Secret::from(token.expose().trim());
+    let host = format!(
+        "https://{}",
+        auth.github_domain.as_deref().unwrap_or("github.com")
+    );
+    let answer =
+        runtime.call::<Value, _>("account.login", &json!({ "host": host, "token": token }));
+    if answer.await.map_err(|error| login_failure(error, token))?["storedInVault"] == true {
+        return Ok(());
+    }
+    let message = format!(
+        "The token was not saved, because this machine has no keychain. Use `openclaw models auth \
+         login-github-copilot` instead or, to keep it in a plain file, set \"storeTokenPlaintext\": \
+         true in {} and log in again.",
+        auth.agent.home.join("settings.json").display()
+    );
+    Err(Error::new(Code::StorageFailed, message))
+}
+
+fn login_failure(error: Error, token: Secret) -> Error {
+    let message = redact(&error.message, &[token]);
+    if !is_about_auth(&message) {
+        return Error { message, ..error };
+    }
+    let fix = "Give a current one, such as `gh auth token` prints.";
+    Error::new(
+        Code::AuthRejected,
+        format!("GitHub rejected the token: {message}. {fix}"),
+    )
+}
+
+pub async fn log_out(runtime: &Runtime) -> Result<()> {
+    let current = current_auth(runtime).await?;
+    // Otherwise it is nobody, or the GitHub CLI's user, who is not ours to log out.
+    if current["type"] == "user" {
+        runtime
+            .call::<Value, _>("account.logout", &json!({ "authInfo": current }))
+            .await?;
+    }
+    Ok(())
+}
+
+/// Names the credential in a failure. The runtime does not know where a token came from.
+pub fn name_credential(identity: &Identity, error: Error) -> Error {
+    // The runtime's calls fail with one generic code, so only the text tells.
+    let refused_call = error.code == Code::RuntimeFailed && is_about_auth(&error.message);
+    match identity.auth() {
+        Some(auth) if error.code == Code::AuthRejected || refused_call => Error {
+            status: error.status.or(Some(401)),
+            ..auth.rejected(&error.message)
+        },
+        _ => error,
+    }
+}
+
+async fn current_auth(runtime: &Runtime) -> Result<Value> {
+    let mut current: Value = runtime.call("account.getCurrentAuth", &json!({})).await?;
+    Ok(current
+        .get_mut("authInfo")
+        .map(Value::take)
+        .unwrap_or_default())
+}
+
+/// In offline mode the runtime ignores the token that it was started with.
+fn user(identity: &Identity) -> Value {
+    identity
+        .token()
+        .map_or(json!({}), |token| json!({ "gitHubToken": token.secret }))
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(String::from)
+}
