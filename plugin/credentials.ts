@@ -1,19 +1,15 @@
 // OpenClaw leaves every credential to a harness that has `authBootstrap`. This reads the one that
 // the host selected; the library decides what applies when there is none.
 import {
-  ensureAuthProfileStore,
   isNonSecretApiKeyMarker,
   resolveAuthProfileOrder,
 } from "openclaw/plugin-sdk/provider-auth";
-import { resolveApiKeyForProvider } from "openclaw/plugin-sdk/provider-auth-runtime";
 import type { Credentials } from "../lib/index.cjs";
 import { hostFailure } from "./failure.js";
+import { ensureAuthProfileStore, resolveApiKeyForProvider, unwrapToken } from "./openclaw/auth.js";
 import type { Attempt, HostConfig } from "./types.js";
 
 export const SUBSCRIPTION = "github-copilot";
-
-/** How OpenClaw wraps the token of an older enterprise login, as JSON with its domain. */
-const WRAPPED_TOKEN_PREFIX = "openclaw-github-copilot-oauth:v1:";
 
 export interface CredentialQuery extends Pick<
   Credentials,
@@ -73,19 +69,6 @@ async function readKey(
     return apiKey;
   } catch (error) {
     throw hostFailure(error, { provider, profileId }, "auth");
-  }
-}
-
-function unwrapToken(key: string | undefined): Credentials {
-  if (!key?.startsWith(WRAPPED_TOKEN_PREFIX)) return { resolvedApiKey: key };
-  try {
-    const { token, githubDomain }: Record<string, string> = JSON.parse(
-      key.slice(WRAPPED_TOKEN_PREFIX.length),
-    );
-    return { resolvedApiKey: token, githubDomain };
-  } catch {
-    // The parser's message would quote the token. Without one, the library names the profile and the fix.
-    return {};
   }
 }
 

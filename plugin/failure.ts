@@ -2,6 +2,8 @@
 import { AgentHarnessPreflightError } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { CopilotErrorCode } from "../lib/index.cjs";
+import { contextOverflowError, failoverError, isFailoverError } from "./openclaw/errors.js";
+import type { FailedModel } from "./openclaw/errors.js";
 
 const FAILOVER_REASONS: Partial<Record<CopilotErrorCode, string>> = {
   COPILOT_AUTH_INVALID: "auth",
@@ -21,34 +23,18 @@ const SETUP_FAULTS: Partial<Record<CopilotErrorCode, { scope?: "harness" }>> = {
   COPILOT_MODEL_UNSUPPORTED: {},
 };
 
-interface Route {
-  provider: string;
-  model?: string;
-  profileId?: string;
-}
-
 /** `reason` classes an error that is not the library's and has no class yet. */
-export function hostFailure(error: unknown, route: Route, reason?: string): Error {
+export function hostFailure(error: unknown, model: FailedModel, reason?: string): Error {
   const cause = error instanceof Error ? error : new Error(String(error));
   if (!(cause instanceof CopilotError)) {
-    return reason && cause.name !== "FailoverError" ? failover(cause, route, reason) : cause;
+    return reason && !isFailoverError(cause) ? failoverError(cause, model, reason) : cause;
   }
   const setupFault = !cause.partial?.toolsStarted && SETUP_FAULTS[cause.code];
   if (setupFault) {
     const message = `${cause.message} (${cause.code})`;
     return new AgentHarnessPreflightError(message, { ...setupFault, cause, userMessage: message });
   }
-  // The host knows an overflow only by its wording.
-  if (cause.code === "COPILOT_CONTEXT_OVERFLOW") {
-    return new Error(`Context overflow: ${cause.message}`, { cause });
-  }
+  if (cause.code === "COPILOT_CONTEXT_OVERFLOW") return contextOverflowError(cause);
   const known = FAILOVER_REASONS[cause.code];
-  return known ? failover(cause, route, known) : cause;
-}
-
-/** The host exports no such class, and knows its instances by `name` and `reason`. */
-function failover(cause: Error & Partial<CopilotError>, route: Route, reason: string): Error {
-  const { message, code, status } = cause;
-  const facts = { name: "FailoverError", reason, code, status, rawError: message };
-  return Object.assign(new Error(message, { cause }), facts, route);
+  return known ? failoverError(cause, model, known) : cause;
 }

@@ -1,7 +1,8 @@
 // Forgets the runtime's side of a chat that OpenClaw resets, rewinds or deletes.
-import { resolveAgentDir, resolveSessionAgentId } from "openclaw/plugin-sdk/agent-scope-runtime";
+import { resolveAgentDir } from "openclaw/plugin-sdk/agent-scope-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { PreparedReset, SessionLocation } from "../lib/index.cjs";
+import { resolveSessionAgentId } from "./openclaw/agents.js";
 import type { LazyPool } from "./pool.js";
 import { publishedPools } from "./published-pools.js";
 import type { PublishedPool } from "./published-pools.js";

@@ -32,6 +32,7 @@ export type HostToolResult = Awaited<ReturnType<HostTool["execute"]>>;
 export type HostMessage = AgentMessage;
 export type HostUserMessage = Extract<AgentMessage, { role: "user" }>;
 export type HostAssistantMessage = Extract<AgentMessage, { role: "assistant" }>;
+export type HostSessionManager = NonNullable<Attempt["sessionManager"]>;
 export type UserTurnRecorder = NonNullable<Attempt["userTurnTranscriptRecorder"]>;
 export type TranscriptAnchor = Omit<
   NonNullable<ReturnType<UserTurnRecorder["getAdmissionReceipt"]>>,

@@ -7,16 +7,15 @@ import {
   formatErrorMessage,
   setActiveEmbeddedRun,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { hasPromptImageInput } from "openclaw/plugin-sdk/session-transcript-runtime";
 import { CopilotError } from "../../lib/index.cjs";
 import type { Turn } from "../../lib/index.cjs";
+import { injectionFields } from "../openclaw/attempt.js";
+import type { RunHandle, Steering } from "../openclaw/attempt.js";
+import { hasPromptImageInput } from "../openclaw/transcript.js";
 import { loadImages } from "../prompt/images.js";
 import { asWords } from "../prompt/markers.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { Run } from "./scope.js";
-
-type Handle = Parameters<typeof setActiveEmbeddedRun>[1];
-type Injection = Required<NonNullable<Handle["messageInjectionV2"]>>;
 
 export interface TurnState {
   /** Set while the runtime has the turn. */
@@ -27,8 +26,8 @@ export interface TurnState {
 export function registerActiveRun(run: Run, state: TurnState): void {
   const { attempt, agentId, signal } = run;
   const { sessionId, sessionKey, sessionFile, replyOperation } = attempt;
-  const injection = createInjection(run, state);
-  const cancel: Handle["cancel"] = (reason) => {
+  const steering = createSteering(run, state);
+  const cancel: RunHandle["cancel"] = (reason) => {
     if (signal.aborted) return;
     attempt.onDeferredLifecycleAbort?.(reason);
     attempt.onAttemptAbort?.();
@@ -44,11 +43,10 @@ export function registerActiveRun(run: Run, state: TurnState): void {
     terminalReplyExpectation: attempt.terminalReplyExpectation,
     supportsQueueMessageImages: true,
     supportsTranscriptCommitWait: true,
-    messageInjectionV2: injection,
-    queueMessage: (text, options) => injection.queueMessage(text, options, () => {}, "run"),
+    ...injectionFields(steering),
     preemptByVisibleTurn:
       replyOperation?.turnKind === "heartbeat" ? () => replyOperation.supersede() : undefined,
-    isStreaming: injection.isAvailable,
+    isStreaming: steering.isAvailable,
     isStopped: () => signal.aborted,
     isAborted: () => signal.aborted,
     isCompacting: () => state.isCompacting,
@@ -56,14 +54,14 @@ export function registerActiveRun(run: Run, state: TurnState): void {
     ownsLiveness: () => state.turn !== undefined && !signal.aborted,
     cancel,
     abort: cancel,
-  } satisfies Handle;
+  } satisfies RunHandle;
 
   replyOperation?.attachBackend(handle);
   setActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile, agentId);
   run.defer(() => clearActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile));
 }
 
-function createInjection(run: Run, state: TurnState): Injection {
+function createSteering(run: Run, state: TurnState): Steering {
   const { sessionId, sessionKey = sessionId, hostCapabilities } = run.attempt;
   const guarded = (assertSourceCurrent: () => void) => (): void => {
     assertSourceCurrent();
@@ -71,11 +69,10 @@ function createInjection(run: Run, state: TurnState): Injection {
     run.signal.throwIfAborted();
   };
 
-  const injection: Injection = {
-    version: 2,
+  const steering: Steering = {
     isAvailable: () => state.turn?.steerable === true && !run.signal.aborted,
 
-    async claimPendingUserInputAnswer(text, options, assertCurrent, kind) {
+    async answerQuestion(text, options, assertCurrent, kind) {
       if (!options?.isInboundUserMessage || hasPromptImageInput(options)) return false;
       return claimPendingAgentQuestionAnswer({
         sessionKey,
@@ -85,19 +82,19 @@ function createInjection(run: Run, state: TurnState): Injection {
       });
     },
 
-    cancelPendingUserInput: (resolvedBy, assertCurrent, kind) =>
+    cancelQuestion: (resolvedBy, assertCurrent, kind) =>
       cancelPendingAgentQuestionForSession({
         sessionKey,
         resolvedBy,
         authority: { kind, assertCurrent: guarded(assertCurrent) },
       }),
 
-    async queueMessage(text, options = {}, assertCurrent, kind) {
-      if (await injection.claimPendingUserInputAnswer(text, options, assertCurrent, kind)) {
+    async steer(text, options = {}, assertCurrent, kind) {
+      if (await steering.answerQuestion(text, options, assertCurrent, kind)) {
         return options.onQueueAccepted?.(true);
       }
       if (options.isInboundUserMessage && hasPromptImageInput(options)) {
-        await injection.cancelPendingUserInput("image-reply", assertCurrent, kind);
+        await steering.cancelQuestion("image-reply", assertCurrent, kind);
       }
 
       let stored: Promise<void>;
@@ -120,7 +117,7 @@ function createInjection(run: Run, state: TurnState): Injection {
       stored.catch(() => {});
     },
   };
-  return injection;
+  return steering;
 }
 
 /** A throw has the host send the message again, which is right only if the model never saw it. */

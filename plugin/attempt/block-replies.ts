@@ -1,22 +1,22 @@
 // For channels that post an answer in pieces as it is written.
-import type { EmbeddedBlockChunker } from "openclaw/plugin-sdk/agent-runtime";
+import { createBlockChunker } from "../openclaw/attempt.js";
+import type { BlockChunker } from "../openclaw/attempt.js";
 import type { Attempt } from "../types.js";
 import { bestEffort } from "./best-effort.js";
 import { replyTarget } from "./visible-text.js";
 
 export class BlockReplies {
   readonly #attempt: Attempt;
-  readonly #chunker: EmbeddedBlockChunker;
+  readonly #chunker: BlockChunker;
   #messageIndex = 0;
 
   /** The host gives chunk sizes only to a run whose channel streams blocks. */
   static async open(attempt: Attempt): Promise<BlockReplies | undefined> {
     if (!attempt.onBlockReply || !attempt.blockReplyChunking) return undefined;
-    const { EmbeddedBlockChunker } = await import("openclaw/plugin-sdk/agent-runtime");
-    return new BlockReplies(attempt, new EmbeddedBlockChunker(attempt.blockReplyChunking));
+    return new BlockReplies(attempt, await createBlockChunker(attempt.blockReplyChunking));
   }
 
-  private constructor(attempt: Attempt, chunker: EmbeddedBlockChunker) {
+  private constructor(attempt: Attempt, chunker: BlockChunker) {
     this.#attempt = attempt;
     this.#chunker = chunker;
   }

@@ -4,11 +4,11 @@ import {
   buildEmbeddedForegroundPromptContext,
   formatErrorMessage,
   getAgentHarnessHookRunner,
-  runAgentEndSideEffects,
   runAgentHarnessLlmInputHook,
   runAgentHarnessLlmOutputHook,
   SKILL_WORKSHOP_TOOL_NAME,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { runAgentEndSideEffects } from "../openclaw/attempt.js";
 import type { Prompt } from "../prompt/build.js";
 import type { AttemptResult, HostMessage } from "../types.js";
 import type { Run } from "./scope.js";

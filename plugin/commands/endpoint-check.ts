@@ -1,9 +1,9 @@
 // Whether a BYOK model has its key and an address that a turn may dial. Nothing is sent to it.
-import { shouldUseEnvHttpProxyForUrl } from "openclaw/plugin-sdk/fetch-runtime";
 import { SsrFBlockedError } from "openclaw/plugin-sdk/ssrf-runtime";
 import { resolveCopilotProvider } from "../../lib/index.cjs";
 import type { ByokProvider } from "../../lib/index.cjs";
 import { resolveAddresses } from "../egress.js";
+import { shouldUseEnvHttpProxyForUrl } from "../openclaw/network.js";
 import type { Agent, ModelRef } from "./agent.js";
 import { resolveConfiguredModel } from "./configured-model.js";
 import { describeFault, failed } from "./report.js";

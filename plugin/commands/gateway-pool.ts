@@ -5,6 +5,7 @@ import {
   isGatewayTransportError,
 } from "openclaw/plugin-sdk/gateway-runtime";
 import type { PoolStats } from "../../lib/index.cjs";
+import { isMissingGatewayCredentials, isUnknownGatewayMethod } from "../openclaw/errors.js";
 import { POOL_STATS_METHOD, POOL_STATS_SCOPE } from "./pool-stats.js";
 
 export async function askGatewayForPool(): Promise<PoolStats | null> {
@@ -14,7 +15,7 @@ export async function askGatewayForPool(): Promise<PoolStats | null> {
     return stats as PoolStats;
   } catch (cause) {
     if (isOutOfReach(cause)) return null;
-    if (isGatewayClientRequestError(cause) && cause.message.includes("unknown method")) {
+    if (isGatewayClientRequestError(cause) && isUnknownGatewayMethod(cause)) {
       const message =
         "The gateway loads this plugin once a model is routed to it. Run `openclaw copilot setup` or, if one is, see `openclaw logs`.";
       throw new Error(message, { cause });
@@ -26,5 +27,5 @@ export async function askGatewayForPool(): Promise<PoolStats | null> {
 /** Nothing listens, or no gateway was ever set up. One that answers and refuses is a fault. */
 function isOutOfReach(error: unknown): boolean {
   if (isGatewayTransportError(error)) return error.kind === "closed" && error.code === undefined;
-  return error instanceof Error && error.name === "GatewayCredentialsRequiredError";
+  return isMissingGatewayCredentials(error);
 }

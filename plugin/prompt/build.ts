@@ -1,7 +1,7 @@
 // All that the model is told in one turn, after other plugins have had their say.
 import { resolveAgentHarnessBeforePromptBuildResult } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import type { Run } from "../attempt/scope.js";
+import type { OfferedTools } from "../openclaw/tools.js";
 import type { ToolSurface } from "../tools/surface.js";
 import type { HostMessage } from "../types.js";
 import { assembleContext } from "./context-engine.js";

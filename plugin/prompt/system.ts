@@ -9,9 +9,9 @@ import {
   resolveMainSessionDelegationMode,
   SKILL_WORKSHOP_TOOL_NAME,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import { buildMemorySystemPromptAddition } from "openclaw/plugin-sdk/core";
 import type { Run } from "../attempt/scope.js";
+import type { OfferedTools } from "../openclaw/tools.js";
 import * as guidance from "./guidance.js";
 
 type Section = string | false | undefined;

@@ -1,9 +1,7 @@
 // The facts that change between turns, which travel with the user's message.
-import {
-  buildTemporalContextText,
-  buildWatchedSessionsHarnessContext,
-} from "openclaw/plugin-sdk/agent-harness-runtime";
+import { buildTemporalContextText } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
+import { buildWatchedSessionsHarnessContext } from "../openclaw/attempt.js";
 import { joinSections } from "./system.js";
 
 export function buildTurnContext({ attempt, workspace }: Run, toolNames: string[]): string {

@@ -9,12 +9,11 @@ import {
   runAgentHarnessAfterToolCallHook,
   sanitizeToolResult,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { consumeTrustedToolNoStartError } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import type { CatalogExecutor } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import { validateToolArguments } from "openclaw/plugin-sdk/llm";
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { OpenClawTool, ToolResult } from "../../lib/index.cjs";
 import type { Run } from "../attempt/scope.js";
+import { consumeTrustedToolNoStartError, validateToolArguments } from "../openclaw/tools.js";
+import type { CatalogExecutor } from "../openclaw/tools.js";
 import type { HostTool, HostToolResult } from "../types.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";

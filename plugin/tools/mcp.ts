@@ -7,8 +7,8 @@ import {
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
 import { enabledMcpServers } from "../config.js";
+import type { ToolOptions } from "../openclaw/tools.js";
 import type { HostTool } from "../types.js";
-import type { ToolOptions } from "./options.js";
 
 const reportedServers = new Set<string>();
 

@@ -6,11 +6,9 @@ import {
   resolveAttemptSpawnWorkspaceDir,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
+import { UNDECLARED_POLICY_FIELDS } from "../openclaw/tools.js";
+import type { ToolOptions } from "../openclaw/tools.js";
 import type { Attempt } from "../types.js";
-
-export type ToolOptions = Parameters<
-  NonNullable<Attempt["hostCapabilities"]["createToolSurface"]>
->[0];
 
 /** The attempt's fields that the factory takes under the same name. */
 const FORWARDED = [
@@ -38,9 +36,6 @@ const FORWARDED = [
   "trustedInternalHandoff",
 ] as const satisfies readonly (keyof Attempt & keyof ToolOptions)[];
 
-/** Policy fields that only some hosts have, or that theirs pass without declaring. */
-const FORWARDED_IF_PRESENT = ["ownerOnlyToolAllowlist", "sessionReadScopeKey"];
-
 export function messageToolOwnsReply(attempt: Attempt): boolean {
   return (
     attempt.forceMessageTool === true || attempt.sourceReplyDeliveryMode === "message_tool_only"
@@ -56,7 +51,7 @@ export function toolOptionsOf(run: Run): ToolOptions {
       ...attempt,
       forceMessageTool: messageToolOwnsReply(attempt),
     }),
-    ...pick(attempt, [...FORWARDED, ...FORWARDED_IF_PRESENT]),
+    ...pick(attempt, [...FORWARDED, ...UNDECLARED_POLICY_FIELDS]),
 
     agentId: run.agentId,
     agentDir: run.agentDir,

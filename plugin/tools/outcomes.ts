@@ -5,7 +5,6 @@ import {
   extractToolResultMediaArtifact,
   filterToolResultMediaUrls,
   formatErrorMessage,
-  getChannelAgentToolMeta,
   getPluginToolMeta,
   getPluginToolSideEffectOwnerKey,
   HEARTBEAT_RESPONSE_TOOL_NAME,
@@ -14,9 +13,9 @@ import {
   normalizeHeartbeatToolResponse,
   sanitizeToolResult,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { normalizeAcceptedSessionSpawnResult } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import { asRecord, readStringValue } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { Run } from "../attempt/scope.js";
+import { isChannelTool, normalizeAcceptedSessionSpawnResult } from "../openclaw/tools.js";
 import type { AttemptResult, HostTool } from "../types.js";
 import type { Call, Outcome } from "./calls.js";
 import { Deliveries } from "./deliveries.js";
@@ -29,7 +28,7 @@ export function isReplaySafe(tool: HostTool): boolean {
 }
 
 function isCore(tool: HostTool): boolean {
-  return !getPluginToolMeta(tool) && !getChannelAgentToolMeta(tool as never);
+  return !getPluginToolMeta(tool) && !isChannelTool(tool);
 }
 
 export class ToolOutcomes {

@@ -1,7 +1,4 @@
-import {
-  resolveLiveToolResultMaxChars,
-  sliceToolResultTextToBudget,
-} from "openclaw/plugin-sdk/text-utility-runtime";
+import { resolveLiveToolResultMaxChars, sliceToolResultTextToBudget } from "../openclaw/tools.js";
 import type { Attempt, HostToolResult } from "../types.js";
 
 type Content = HostToolResult["content"];

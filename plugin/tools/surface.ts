@@ -5,9 +5,9 @@ import {
   resolveEmbeddedAttemptToolConstructionPlan,
   supportsModelTools,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { createAgentHarnessToolSurfaceRuntime } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import type { OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import type { Run } from "../attempt/scope.js";
+import { createAgentHarnessToolSurfaceRuntime, toolFactoryOf } from "../openclaw/tools.js";
+import type { OfferedTools } from "../openclaw/tools.js";
 import type { HostTool } from "../types.js";
 import type { ToolCalls } from "./calls.js";
 import { connectMcpTools } from "./mcp.js";
@@ -34,8 +34,7 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
     toolsAllow: options.runtimeToolAllowlist,
   });
   if (!plan.constructTools) return { offer: () => ({ tools: [], callableToolNames: [] }) };
-  if (!host.createToolSurface)
-    throw new Error("This OpenClaw does not offer its tools to plugins.");
+  const createTools = toolFactoryOf(attempt);
 
   const runtime = createAgentHarnessToolSurfaceRuntime({
     ...attempt,
@@ -57,7 +56,7 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
   // The tools that schedule or spawn work read these, to pass on no more than this turn may call.
   const inheritedNames: string[] = [];
   const cronCreatorTools: { name: string; aliasName?: string }[] = [];
-  const built = host.createToolSurface(
+  const built = createTools(
     {
       ...options,
       config: runtime.config,

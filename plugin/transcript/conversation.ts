@@ -1,10 +1,11 @@
 // One OpenClaw chat as the library's `Transcript`, for the length of one turn or compaction.
 import { randomUUID } from "node:crypto";
-import { acknowledgeInternalToolResult } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import { isIncognitoSessionKey } from "openclaw/plugin-sdk/session-key-runtime";
-import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
 import type { AssistantMessage, Message, SessionRequest } from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
+import { asHidden, keyOf } from "../openclaw/message-fields.js";
+import { acknowledgeInternalToolResult } from "../openclaw/tools.js";
+import { appendToManager, isIncognitoSessionKey } from "../openclaw/transcript.js";
+import type { TranscriptTarget } from "../openclaw/transcript.js";
 import { withoutContext } from "../prompt/markers.js";
 import type {
   Attempt,
@@ -14,7 +15,7 @@ import type {
   HostToolResult,
   TranscriptAnchor,
 } from "../types.js";
-import { contentKeyOf, fromHostMessage, keyOf } from "./from-host.js";
+import { contentKeyOf, fromHostMessage } from "./from-host.js";
 import { historyOf, readStoredHistory } from "./history.js";
 import type { KeyedMessage } from "./history.js";
 import { prepareMessages, storeMessages } from "./mirror.js";
@@ -169,7 +170,7 @@ export class Conversation {
       const converted = this.toHost(
         message.role === "user" ? { ...message, text: withoutContext(message.text) } : message,
       );
-      unwritten.push({ key, message: hidden ? { ...converted, ...HIDDEN } : converted });
+      unwritten.push({ key, message: hidden ? asHidden(converted) : converted });
     }
     await this.#write(prepareMessages(this.#chat, unwritten));
     for (const { key } of unwritten) this.#writtenKeys.add(key);
@@ -193,7 +194,7 @@ export class Conversation {
   async #write(messages: HostMessage[]): Promise<void> {
     const { sessionManager } = this.#chat;
     if (sessionManager) {
-      for (const message of messages) sessionManager.appendMessage(message as HostAssistantMessage);
+      for (const message of messages) appendToManager(sessionManager, message);
     } else if (this.#target && messages.length > 0) {
       this.lastAnchor = await storeMessages(this.#chat, this.#target, messages);
     }
@@ -215,8 +216,6 @@ export class Conversation {
     return key.startsWith(this.#scope) ? key.slice(this.#scope.length) : key;
   }
 }
-
-const HIDDEN = { display: false };
 
 function withKey(message: HostMessage): KeyedMessage {
   return { key: keyOf(message) ?? contentKeyOf(message), message };

@@ -2,14 +2,8 @@
 import { createHash } from "node:crypto";
 import { isOpenClawRuntimeContextCustomMessage } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Message, SummaryMessage } from "../../lib/index.cjs";
+import { isHostNote } from "../openclaw/message-fields.js";
 import type { HostMessage } from "../types.js";
-
-/** What else OpenClaw writes in its own name, such as an automation's result, is part of the chat. */
-const NOTE_MODELS = ["delivery-mirror", "gateway-injected"];
-
-export function keyOf(message: HostMessage | undefined): string | undefined {
-  return (message as { idempotencyKey?: string } | undefined)?.idempotencyKey;
-}
 
 /** The key of a message that has no identity of its own. */
 export function contentKeyOf(message: HostMessage): string {
@@ -20,10 +14,7 @@ export function contentKeyOf(message: HostMessage): string {
 
 /** Notes for the reader of a chat, such as a command's output, which no model is shown. */
 export function isDisplayOnly(message: HostMessage): boolean {
-  if (message.role === "assistant") {
-    const isNote = message.provider === "openclaw" && NOTE_MODELS.includes(message.model);
-    return isNote || "openclawDeliveryMirror" in message;
-  }
+  if (message.role === "assistant") return isHostNote(message);
   if ("excludeFromContext" in message && message.excludeFromContext) return true;
   return isOpenClawRuntimeContextCustomMessage(message);
 }

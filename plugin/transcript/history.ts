@@ -1,8 +1,9 @@
 // The conversation as a model should see it: since the last reset, with summaries.
-import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
-import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
-import type { Attempt, HostMessage } from "../types.js";
-import { contentKeyOf, isDisplayOnly, keyOf } from "./from-host.js";
+import { keyOf } from "../openclaw/message-fields.js";
+import { openModelContext } from "../openclaw/transcript.js";
+import type { TranscriptTarget } from "../openclaw/transcript.js";
+import type { HostMessage, HostSessionManager } from "../types.js";
+import { contentKeyOf, isDisplayOnly } from "./from-host.js";
 
 const MAX_EVENTS = 10_000;
 
@@ -16,10 +17,10 @@ export async function readStoredHistory(
   maxBytes: number,
 ): Promise<KeyedMessage[]> {
   const limits = { maxBytes, maxEvents: MAX_EVENTS };
-  return historyOf(await SessionManager.openModelContextAsync(target, { limits }));
+  return historyOf(await openModelContext(target, limits));
 }
 
-export function historyOf(manager: NonNullable<Attempt["sessionManager"]>): KeyedMessage[] {
+export function historyOf(manager: HostSessionManager): KeyedMessage[] {
   const entryIds = new Map<HostMessage, string>();
   for (const entry of manager.getEntries()) {
     if (entry.type === "message") entryIds.set(entry.message, entry.id);

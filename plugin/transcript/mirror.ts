@@ -4,11 +4,12 @@ import {
   projectAgentHarnessTranscriptMessageForDisplay,
   runAgentHarnessBeforeMessageWriteHook,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { withIdentity } from "../openclaw/message-fields.js";
 import {
-  appendSessionTranscriptMessagesByIdentity,
+  appendToTranscript,
   publishSessionTranscriptUpdateByIdentity,
-} from "openclaw/plugin-sdk/session-transcript-runtime";
-import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+} from "../openclaw/transcript.js";
+import type { TranscriptTarget } from "../openclaw/transcript.js";
 import type { Attempt, HostMessage, TranscriptAnchor } from "../types.js";
 import type { KeyedMessage } from "./history.js";
 
@@ -43,8 +44,7 @@ export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): H
       inputProvenance,
       message,
     });
-    const metadata = { runId, ...(shown as { __openclaw?: object }).__openclaw };
-    return Object.assign({}, shown, { idempotencyKey: key, __openclaw: metadata });
+    return withIdentity(shown, key, runId);
   });
 }
 
@@ -54,16 +54,10 @@ export async function storeMessages(
   target: TranscriptTarget,
   messages: HostMessage[],
 ): Promise<TranscriptAnchor | undefined> {
-  const rows = await appendSessionTranscriptMessagesByIdentity({
-    ...target,
-    config: run.config,
-    cwd: run.workspaceDir,
-    messages: messages.map((message) => ({
-      message,
-      // Without this, a repeated write fails because its timestamp differs from the stored one.
-      prepareMessageAfterIdempotencyCheck: (fresh) => fresh,
-    })),
-  });
+  const rows = await appendToTranscript(
+    { ...target, config: run.config, cwd: run.workspaceDir },
+    messages,
+  );
   for (const { appended, anchor, message, messageId } of rows) {
     if (!appended) continue;
     const messageSeq = anchor && anchor.activeMessagePosition + 1;

@@ -1,8 +1,5 @@
 // How far into OpenClaw's transcript a runtime session has seen.
-import type {
-  TranscriptEvent,
-  TranscriptTarget,
-} from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { TranscriptEvent, TranscriptTarget } from "../openclaw/transcript.js";
 import { textOf } from "./from-host.js";
 import { endOf, scan } from "./scan.js";
 

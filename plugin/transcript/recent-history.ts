@@ -1,7 +1,7 @@
 // OpenClaw's own memory plugin has a prompt hook, and such a hook must be given the history. So that
 // this does not cost a full read on every turn, recent chats keep theirs and add what is new.
-import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
-import { keyOf } from "./from-host.js";
+import { keyOf } from "../openclaw/message-fields.js";
+import type { TranscriptTarget } from "../openclaw/transcript.js";
 import { readStoredHistory } from "./history.js";
 import type { KeyedMessage } from "./history.js";
 import { endOf, scan } from "./scan.js";

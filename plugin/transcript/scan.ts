@@ -1,9 +1,6 @@
 // Reads the events of a transcript that follow a cursor: after a warm turn, only a few.
-import { readSessionTranscriptRawDelta } from "openclaw/plugin-sdk/session-transcript-runtime";
-import type {
-  TranscriptEvent,
-  TranscriptTarget,
-} from "openclaw/plugin-sdk/session-transcript-runtime";
+import { readSessionTranscriptRawDelta } from "../openclaw/transcript.js";
+import type { TranscriptEvent, TranscriptTarget } from "../openclaw/transcript.js";
 import { isDisplayOnly } from "./from-host.js";
 
 const PAGE = { maxEvents: 1000, maxBytes: 64 * 1024 * 1024 };

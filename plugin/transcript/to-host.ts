@@ -1,9 +1,8 @@
 // The library's messages, as OpenClaw stores them.
-import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
-import { calculateCost } from "openclaw/plugin-sdk/llm";
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { AssistantMessage, Message, TurnResult, Usage } from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
+import { applyDeliveryTags, calculateCost } from "../openclaw/transcript.js";
 import type { HostAssistantMessage, HostMessage, HostModel, HostToolResult } from "../types.js";
 
 const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
@@ -48,8 +47,7 @@ export function toHostAssistant(message: AssistantMessage, model: AnyModel): Hos
     stopReason: message.stopReason ?? (toolCalls.length > 0 ? "toolUse" : "stop"),
     timestamp: Date.now(),
   };
-  // Appending is the host's one public way to turn reply and speech tags into delivery facts.
-  if (text.includes("[[")) SessionManager.inMemory().appendMessage(converted);
+  if (text.includes("[[")) applyDeliveryTags(converted);
   return converted;
 }
 

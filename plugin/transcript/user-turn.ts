@@ -1,6 +1,6 @@
 // What the user said, as the transcript should hold it: without the context that the model is given.
+import { keyOf } from "../openclaw/message-fields.js";
 import type { HostUserMessage, UserTurnRecorder } from "../types.js";
-import { keyOf } from "./from-host.js";
 
 export interface UserTurn {
   key: string;

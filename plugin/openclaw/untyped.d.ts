@@ -4,8 +4,8 @@ declare module "openclaw/plugin-sdk/agent-harness-tool-runtime" {
   import type { createOpenClawCodingTools } from "openclaw/plugin-sdk/agent-harness";
 
   type ToolOptions = NonNullable<Parameters<typeof createOpenClawCodingTools>[0]>;
-  type Attempt = import("./types.js").Attempt;
-  type Tool = import("./types.js").HostTool;
+  type Attempt = import("../types.js").Attempt;
+  type Tool = import("../types.js").HostTool;
 
   export type CatalogExecutor = NonNullable<ToolOptions["toolSearchCatalogExecutor"]>;
 
@@ -48,7 +48,7 @@ declare module "openclaw/plugin-sdk/agent-harness-tool-runtime" {
 
   export function normalizeAcceptedSessionSpawnResult(
     result: unknown,
-  ): NonNullable<import("./types.js").AttemptResult["acceptedSessionSpawns"]>[number] | null;
+  ): NonNullable<import("../types.js").AttemptResult["acceptedSessionSpawns"]>[number] | null;
 
   export function consumeTrustedToolNoStartError(error: unknown): boolean;
 
@@ -57,7 +57,7 @@ declare module "openclaw/plugin-sdk/agent-harness-tool-runtime" {
 }
 
 declare module "openclaw/plugin-sdk/session-transcript-runtime" {
-  type Message = import("./types.js").HostMessage;
+  type Message = import("../types.js").HostMessage;
 
   export interface TranscriptTarget {
     agentId?: string;
@@ -82,7 +82,7 @@ declare module "openclaw/plugin-sdk/session-transcript-runtime" {
 
   export function appendSessionTranscriptMessagesByIdentity(
     params: TranscriptTarget & {
-      config?: import("./types.js").HostConfig;
+      config?: import("../types.js").HostConfig;
       cwd?: string;
       messages: {
         message: Message;
@@ -92,7 +92,7 @@ declare module "openclaw/plugin-sdk/session-transcript-runtime" {
   ): Promise<
     {
       appended: boolean;
-      anchor?: import("./types.js").TranscriptAnchor;
+      anchor?: import("../types.js").TranscriptAnchor;
       message: Message;
       messageId: string;
     }[]
@@ -108,7 +108,7 @@ declare module "openclaw/plugin-sdk/session-transcript-runtime" {
 }
 
 declare module "openclaw/plugin-sdk/agent-sessions" {
-  type Manager = NonNullable<import("./types.js").Attempt["sessionManager"]>;
+  type Manager = import("../types.js").HostSessionManager;
 
   export const SessionManager: {
     inMemory(): Manager;
@@ -123,10 +123,10 @@ declare module "openclaw/plugin-sdk/agent-sessions" {
 declare module "openclaw/plugin-sdk/provider-auth-runtime" {
   export function resolveApiKeyForProvider(params: {
     provider: string;
-    cfg?: import("./types.js").HostConfig;
+    cfg?: import("../types.js").HostConfig;
     agentDir?: string;
     profileId?: string;
-    store?: import("./types.js").Attempt["authProfileStore"];
+    store?: import("../types.js").Attempt["authProfileStore"];
     lockedProfile: boolean;
   }): Promise<{ apiKey?: string }>;
 }
@@ -138,18 +138,22 @@ declare module "openclaw/plugin-sdk/session-key-runtime" {
 declare module "openclaw/plugin-sdk/llm" {
   /** Returns the arguments, coerced to the tool's schema, or throws what is wrong with them. */
   export function validateToolArguments(
-    tool: import("./types.js").HostTool,
+    tool: import("../types.js").HostTool,
     call: { name: string; arguments: unknown },
   ): unknown;
 
   /** Fills in `usage.cost`. */
   export function calculateCost(
-    model: import("./types.js").HostModel,
-    usage: import("./types.js").HostAssistantMessage["usage"],
+    model: import("../types.js").HostModel,
+    usage: import("../types.js").HostAssistantMessage["usage"],
   ): void;
 }
 
 declare module "openclaw/plugin-sdk/text-utility-runtime" {
   export function resolveLiveToolResultMaxChars(params: { contextWindowTokens: number }): number;
   export function sliceToolResultTextToBudget(text: string, maxChars: number): string;
+}
+
+declare module "openclaw/plugin-sdk/fetch-runtime" {
+  export function shouldUseEnvHttpProxyForUrl(url: string): boolean;
 }

@@ -1,0 +1,2 @@
+// Deprecated in 2026.9.6.
+export { resolveSessionAgentId } from "openclaw/plugin-sdk/agent-scope-runtime";

@@ -1,0 +1,22 @@
+// The untyped, private and deprecated parts of OpenClaw's credential store.
+import type { Credentials } from "../../lib/index.cjs";
+
+// Deprecated after 2026.9.6, for `ensureAuthProfileStoreAsync`.
+export { ensureAuthProfileStore } from "openclaw/plugin-sdk/provider-auth";
+export { resolveApiKeyForProvider } from "openclaw/plugin-sdk/provider-auth-runtime";
+
+/** How OpenClaw wraps the token of an older enterprise login, as JSON with its domain. */
+const WRAPPED_TOKEN_PREFIX = "openclaw-github-copilot-oauth:v1:";
+
+export function unwrapToken(key: string | undefined): Credentials {
+  if (!key?.startsWith(WRAPPED_TOKEN_PREFIX)) return { resolvedApiKey: key };
+  try {
+    const { token, githubDomain }: Record<string, string> = JSON.parse(
+      key.slice(WRAPPED_TOKEN_PREFIX.length),
+    );
+    return { resolvedApiKey: token, githubDomain };
+  } catch {
+    // The parser's message would quote the token. Without one, the library names the profile and the fix.
+    return {};
+  }
+}

@@ -1,0 +1,35 @@
+// Errors that OpenClaw recognizes by shape or wording, since it exports no class for them.
+
+/** The model and credential that a failed call used. */
+export interface FailedModel {
+  provider: string;
+  model?: string;
+  profileId?: string;
+}
+
+/** Has the host try another auth profile or a fallback model, according to `reason`. */
+export function failoverError(
+  cause: Error & { code?: string; status?: number },
+  model: FailedModel,
+  reason: string,
+): Error {
+  const { message, code, status } = cause;
+  const fields = { name: "FailoverError", reason, code, status, rawError: message };
+  return Object.assign(new Error(message, { cause }), fields, model);
+}
+
+export function isFailoverError(error: Error): boolean {
+  return error.name === "FailoverError";
+}
+
+export function contextOverflowError(cause: Error): Error {
+  return new Error(`Context overflow: ${cause.message}`, { cause });
+}
+
+export function isMissingGatewayCredentials(error: unknown): boolean {
+  return error instanceof Error && error.name === "GatewayCredentialsRequiredError";
+}
+
+export function isUnknownGatewayMethod(error: Error): boolean {
+  return error.message.includes("unknown method");
+}

@@ -1,0 +1,56 @@
+// OpenClaw's transcript store, which has no published types.
+import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
+import { appendSessionTranscriptMessagesByIdentity } from "openclaw/plugin-sdk/session-transcript-runtime";
+import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+import type {
+  HostAssistantMessage,
+  HostConfig,
+  HostMessage,
+  HostSessionManager,
+} from "../types.js";
+
+export { calculateCost } from "openclaw/plugin-sdk/llm";
+export { isIncognitoSessionKey } from "openclaw/plugin-sdk/session-key-runtime";
+export {
+  hasPromptImageInput,
+  publishSessionTranscriptUpdateByIdentity,
+  readSessionTranscriptRawDelta,
+} from "openclaw/plugin-sdk/session-transcript-runtime";
+export type {
+  TranscriptEvent,
+  TranscriptTarget,
+} from "openclaw/plugin-sdk/session-transcript-runtime";
+
+/** The messages since the last reset, with summaries. */
+export function openModelContext(
+  target: TranscriptTarget,
+  limits: { maxBytes: number; maxEvents: number },
+): Promise<HostSessionManager> {
+  return SessionManager.openModelContextAsync(target, { limits });
+}
+
+/** Stores all or none, and skips a message whose key is already stored. */
+export function appendToTranscript(
+  target: TranscriptTarget & { config?: HostConfig; cwd?: string },
+  messages: HostMessage[],
+): ReturnType<typeof appendSessionTranscriptMessagesByIdentity> {
+  return appendSessionTranscriptMessagesByIdentity({
+    ...target,
+    messages: messages.map((message) => ({
+      message,
+      // Without this, a repeated write fails because its timestamp differs from the stored one.
+      // Deprecated after 2026.9.6, for `preparation.prepareMessage`.
+      prepareMessageAfterIdempotencyCheck: (fresh) => fresh,
+    })),
+  });
+}
+
+export function appendToManager(manager: HostSessionManager, message: HostMessage): void {
+  // Deprecated after 2026.9.6, for `appendMessageAsync`.
+  manager.appendMessage(message as HostAssistantMessage);
+}
+
+/** Turns reply and speech tags into delivery fields, in place. The host does so only on append. */
+export function applyDeliveryTags(message: HostAssistantMessage): void {
+  appendToManager(SessionManager.inMemory(), message);
+}
