@@ -11,7 +11,7 @@ import { hookContextOf } from "./hook-context.js";
 import type { HookContext } from "./hook-context.js";
 import { resolveModelAccess } from "./model.js";
 import type { LazyPool } from "./pool.js";
-import { Conversation } from "./transcript/conversation.js";
+import { ChatTranscript } from "./transcript/chat-transcript.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
 export async function compact(
@@ -27,7 +27,7 @@ export async function compact(
     await runAgentHarnessBeforeCompactionHook({ sessionFile, ctx });
     const compaction = await client.compact({
       ...access,
-      ...new Conversation({ ...params, model }).session,
+      ...new ChatTranscript({ ...params, model }).sessionRequest(),
       sessionId,
       instructions: params.customInstructions,
       signal: params.abortSignal,

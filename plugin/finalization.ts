@@ -4,7 +4,7 @@ import { hostFailure } from "./failure.js";
 import { resolveModelAccess } from "./model.js";
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
-import { Conversation } from "./transcript/conversation.js";
+import { ChatTranscript } from "./transcript/chat-transcript.js";
 import { lastAnswer } from "./transcript/to-host.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
@@ -12,8 +12,8 @@ export async function finalizeSettledTurn(
   pool: LazyPool,
   { attempt }: HarnessParams<"finalizeSettledTurn">,
 ): Promise<HarnessResult<"finalizeSettledTurn">> {
-  const conversation = new Conversation(attempt);
-  if (!conversation.keepsMessages) {
+  const transcript = new ChatTranscript(attempt);
+  if (!transcript.keepsMessages) {
     throw new Error("A detached run keeps no record of its tool results to answer from.");
   }
   const timeout = AbortSignal.timeout(attempt.timeoutMs);
@@ -21,8 +21,8 @@ export async function finalizeSettledTurn(
   const result = await client
     .runTurn({
       ...access,
-      ...conversation.session,
-      promptId: conversation.expectInternalPrompt(),
+      ...transcript.sessionRequest(),
+      promptId: transcript.expectInternalPrompt(),
       prompt: attempt.prompt,
       systemMessage: IDENTITY,
       thinkLevel: attempt.thinkLevel,
@@ -33,8 +33,8 @@ export async function finalizeSettledTurn(
     });
   const answer = lastAnswer(result);
   return {
-    assistant: conversation.toHostAssistant(answer),
+    assistant: transcript.toHostAssistant(answer),
     usage: result.usage,
-    ...conversation.ownership(answer),
+    ...transcript.ownership(answer),
   };
 }

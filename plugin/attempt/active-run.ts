@@ -103,7 +103,7 @@ function createSteering(run: Run, state: TurnState): Steering {
         const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
         const images = await loadImages(run, { ...options, prompt: text });
         if (!state.turn) throw new Error("The turn has ended.");
-        const promptId = run.conversation.expectUserTurn(userTurn);
+        const promptId = run.transcript.expectUserTurn(userTurn);
         stored = state.turn.steer(
           { prompt: asWords(text, !options.isInboundUserMessage), promptId, images },
           guarded(assertCurrent),

@@ -28,7 +28,7 @@ export async function historyForPlugins(run: Run): Promise<HostMessage[]> {
   const hooks = getAgentHarnessHookRunner();
   const isWanted =
     run.attempt.contextEngine || HOOKS_GIVEN_HISTORY.some((name) => hooks?.hasHooks(name));
-  return isWanted && !run.isRaw ? run.conversation.earlierMessages() : [];
+  return isWanted && !run.isRaw ? run.transcript.earlierMessages() : [];
 }
 
 /** Throws `BlockedByHook` if a plugin refuses the turn. */
@@ -65,7 +65,7 @@ export async function announceResult(
   result: AttemptResult,
   turn: { startedAt: number; toolNames: string[] },
 ): Promise<void> {
-  const { attempt, agentDir, conversation, hookContext: ctx } = run;
+  const { attempt, agentDir, transcript, hookContext: ctx } = run;
   const { terminal, assistantTexts, lastAssistant, attemptUsage: usage } = result;
   const failure = terminal.kind === "failed" ? terminal.error : undefined;
   if (!(failure instanceof BlockedByHook)) {
@@ -82,7 +82,7 @@ export async function announceResult(
       error: failure ? formatErrorMessage(failure) : undefined,
       durationMs: Date.now() - turn.startedAt,
     },
-    skillExperienceReviewSource: conversation.lastAnchor,
+    skillExperienceReviewSource: transcript.lastAnchor,
     ctx: {
       ...ctx,
       authProfileId: attempt.authProfileId,

@@ -36,7 +36,7 @@ export function terminalOf({ attempt, signal }: Run, deadline: Deadline, error: 
 }
 
 export function buildResult(
-  { attempt, conversation }: Run,
+  { attempt, transcript }: Run,
   { terminal, turn }: Ending,
   outcomes: ToolOutcomes,
   opening: HostMessage[],
@@ -45,7 +45,7 @@ export function buildResult(
   const answers = messages.filter((message) => message.role === "assistant");
   const isComplete = terminal.kind === "ok";
   const answer = turn && isComplete ? lastAnswer(turn) : answers.at(-1);
-  const assistant = answer && conversation.toHostAssistant(answer);
+  const assistant = answer && transcript.toHostAssistant(answer);
   const assistantTexts = answers.map(({ text }) => text).filter(Boolean);
   const tools = outcomes.toResult();
   const { hadSideEffects } = outcomes;
@@ -54,11 +54,11 @@ export function buildResult(
 
   return {
     ...tools,
-    ...(answer && conversation.ownership(answer)),
+    ...(answer && transcript.ownership(answer)),
     terminal,
     sessionIdUsed: attempt.sessionId,
     sessionFileUsed: attempt.sessionFile,
-    messagesSnapshot: [...opening, ...messages.map((message) => conversation.toHost(message))],
+    messagesSnapshot: [...opening, ...messages.map((message) => transcript.toHost(message))],
     assistantTexts,
     lastAssistant: assistant,
     currentAttemptAssistant: assistant,

@@ -40,8 +40,8 @@ export class AnswerReview {
 
   async #review(message: AssistantMessage): Promise<boolean> {
     if (!this.isActive || !message.text) return true;
-    const { attempt, conversation, hookContext, workspace } = this.#run;
-    const answer = conversation.toHostAssistant(message);
+    const { attempt, transcript, hookContext, workspace } = this.#run;
+    const answer = transcript.toHostAssistant(message);
     if (answer.stopReason !== "stop") return true;
 
     const outcome = await runAgentHarnessBeforeAgentFinalizeHook({

@@ -50,15 +50,14 @@ class AttemptRunner {
   #runtimeArtifact: AttemptResult["runtimeArtifact"];
 
   constructor(run: Run, blocks: BlockReplies | undefined) {
-    const { conversation } = run;
+    const { transcript } = run;
     this.#run = run;
     this.#calls = new ToolCalls(run, () => this.#state.turn?.finish());
     const { outcomes } = this.#calls;
     const review = (this.#review = new AnswerReview(run, outcomes, () => [
       ...this.#opening(),
-      ...this.#events.messages.map((message) => conversation.toHost(message)),
+      ...this.#events.messages.map((message) => transcript.toHost(message)),
     ]));
-    conversation.isShown = (answer) => review.accepts(answer);
     const stream = new ReplyStream(run, blocks);
     this.#events = new TurnEvents(run, { state: this.#state, stream, review, outcomes });
   }
@@ -84,7 +83,7 @@ class AttemptRunner {
       clientToolCalls: this.#clientCalls.length > 0 ? this.#clientCalls : undefined,
       beforeAgentFinalizeRevisionReason: revisionReason,
       runtimeArtifact: this.#runtimeArtifact,
-      contextEngineTerminalAnchor: run.conversation.lastAnchor,
+      contextEngineTerminalAnchor: run.transcript.lastAnchor,
     };
     await announceResult(run, result, { startedAt, toolNames: this.#toolNames });
     if (revisionReason) return result;
@@ -95,13 +94,12 @@ class AttemptRunner {
 
   async #converse(lazyPool: LazyPool): Promise<TurnResult> {
     const run = this.#run;
-    const { attempt, conversation, signal } = run;
+    const { attempt, transcript, signal } = run;
     const promptId = await this.#admitPrompt();
     const [pool, access] = await Promise.all([lazyPool.get(), resolveModelAccess(attempt)]);
     this.#runtimeArtifact = await attest(pool, attempt);
-    const { incognito } = conversation.session;
     // The child starts while the host builds tools. If it cannot, the turn reports why.
-    pool.startRuntime({ ...access, incognito, signal }).catch(() => {});
+    pool.startRuntime({ ...access, incognito: transcript.isIncognito, signal }).catch(() => {});
 
     const [history, workspaceFiles, images, surface] = await Promise.all([
       historyForPlugins(run),
@@ -114,14 +112,14 @@ class AttemptRunner {
     const { offered, prompt, systemMessage } = built;
     this.#toolNames = offered.callableToolNames;
     await announceTurn(run, built, history, images.length).catch(async (blocked: unknown) => {
-      await bestEffort(() => conversation.withdraw(promptId));
+      await bestEffort(() => transcript.markBlocked(promptId));
       throw blocked;
     });
 
     attempt.hostCapabilities.assertActive();
     const turn = pool.runTurn({
       ...access,
-      ...conversation.session,
+      ...transcript.sessionRequest((answer) => this.#review.accepts(answer)),
       systemMessage,
       prompt,
       promptId,
@@ -152,8 +150,8 @@ class AttemptRunner {
 
   /** Returns the id of the prompt's message. */
   async #admitPrompt(): Promise<string> {
-    const { attempt, conversation } = this.#run;
-    if (attempt.skipPreparedUserTurnMessage) return conversation.expectInternalPrompt();
+    const { attempt, transcript } = this.#run;
+    if (attempt.skipPreparedUserTurnMessage) return transcript.expectInternalPrompt();
     const recorder = attempt.userTurnTranscriptRecorder;
     const userTurn = await resolveUserTurn({
       text: attempt.transcriptPrompt ?? attempt.prompt,
@@ -163,7 +161,7 @@ class AttemptRunner {
     });
     this.#userMessage = userTurn.message;
     if (recorder?.hasPersisted()) attempt.onUserMessagePersisted?.(userTurn.message);
-    return conversation.expectUserTurn(userTurn);
+    return transcript.expectUserTurn(userTurn);
   }
 
   /** The messages up to and including the prompt. */

@@ -9,7 +9,7 @@ import {
 import { SUBSCRIPTION } from "../credentials.js";
 import { hookContextOf } from "../hook-context.js";
 import type { HookContext } from "../hook-context.js";
-import { Conversation } from "../transcript/conversation.js";
+import { ChatTranscript } from "../transcript/chat-transcript.js";
 import type { Attempt, CopilotAttemptParams, HostModel } from "../types.js";
 import { bestEffort } from "./best-effort.js";
 import { resolveWorkspace } from "./workspace.js";
@@ -25,7 +25,7 @@ export interface Run extends AsyncDisposable {
   readonly isRaw: boolean;
   readonly needsMessageTarget: boolean;
   readonly workspace: Workspace;
-  readonly conversation: Conversation;
+  readonly transcript: ChatTranscript;
   readonly hookContext: HookContext;
   readonly signal: AbortSignal;
   /** Stops the model call and the running tools. */
@@ -62,7 +62,7 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
     isRaw: attempt.modelRun === true || attempt.promptMode === "none",
     needsMessageTarget: attempt.requireExplicitMessageTarget ?? isSubagentSessionKey(sessionKey),
     workspace: await resolveWorkspace(attempt, policySessionKey),
-    conversation: new Conversation(attempt),
+    transcript: new ChatTranscript(attempt),
     hookContext: hookContextOf(attempt),
     signal: abortSignal ? AbortSignal.any([abortSignal, controller.signal]) : controller.signal,
     abort: (reason) => controller.abort(reason),

@@ -24,11 +24,11 @@ interface Ingredients {
 }
 
 export async function buildPrompt(run: Run, ingredients: Ingredients): Promise<Prompt> {
-  const { attempt, conversation } = run;
+  const { attempt, transcript } = run;
   const { surface, history, workspaceFiles, promptId } = ingredients;
   let offered = surface.offer();
   if (run.isRaw) {
-    conversation.replaceHistory([]);
+    transcript.replaceHistory([]);
     return { systemMessage: IDENTITY, prompt: attempt.prompt, offered };
   }
 

@@ -16,7 +16,7 @@ export async function assembleContext(
   history: HostMessage[],
   toolNames: string[],
 ): Promise<string | undefined> {
-  const { attempt, agentId, conversation, workspace } = run;
+  const { attempt, agentId, transcript, workspace } = run;
   if (!attempt.contextEngine) return undefined;
   const transcriptReadFence = attempt.userTurnTranscriptRecorder?.getAdmissionReceipt();
   const session = { ...sessionOf(run), sessionId: attempt.sessionId, transcriptReadFence };
@@ -34,7 +34,7 @@ export async function assembleContext(
       sandboxed: workspace.sandbox !== undefined,
     });
     if (assembled && !isDeepStrictEqual(assembled.messages, history)) {
-      conversation.replaceHistory(assembled.messages);
+      transcript.replaceHistory(assembled.messages);
     }
     return assembled?.systemPromptAddition;
   } catch (error) {

@@ -91,14 +91,14 @@ export class ToolCalls {
     const { shown, isError } = await this.#observe(call, async (onUpdate) =>
       tool.execute(id, checkedArguments(call), signal, onUpdate),
     );
-    const { attempt, conversation } = this.#run;
+    const { attempt, transcript } = this.#run;
     finalizeToolTerminalPresentation({
       toolCallId: id,
       runId: attempt.runId,
       result: shown,
       isError,
     });
-    conversation.toolResults.set(id, shown);
+    transcript.toolResults.set(id, shown);
     return { content: fitToContext(shown.content, attempt), isError, terminate: shown.terminate };
   }
 

@@ -4,51 +4,43 @@ import type { AssistantMessage, Message, SessionRequest } from "../../lib/index.
 import type { AnyModel } from "../model.js";
 import { asHidden, keyOf } from "../openclaw/message-fields.js";
 import { acknowledgeInternalToolResult } from "../openclaw/tools.js";
-import { appendToManager, isIncognitoSessionKey } from "../openclaw/transcript.js";
-import type { TranscriptTarget } from "../openclaw/transcript.js";
+import { isIncognitoSessionKey } from "../openclaw/transcript.js";
 import { withoutContext } from "../prompt/markers.js";
 import type {
-  Attempt,
   AttemptResult,
   HostAssistantMessage,
   HostMessage,
   HostToolResult,
   TranscriptAnchor,
 } from "../types.js";
+import { blockedPromptNote, withoutBlockedPrompts } from "./blocked-prompt.js";
 import { contentKeyOf, fromHostMessage } from "./from-host.js";
-import { historyOf, readStoredHistory } from "./history.js";
 import type { KeyedMessage } from "./history.js";
-import { prepareMessages, storeMessages } from "./mirror.js";
-import type { MirrorContext } from "./mirror.js";
-import { Position } from "./position.js";
-import { readRecentHistory } from "./recent-history.js";
+import { openStore } from "./store.js";
+import type { StoreContext, TranscriptStore } from "./store.js";
 import { toHostMessage } from "./to-host.js";
 import type { UserTurn } from "./user-turn.js";
-import { withdrawalOf, withoutWithdrawn } from "./withdrawal.js";
+import { prepareMessages } from "./write.js";
 
-type Chat = MirrorContext &
-  Pick<Attempt, "sessionId" | "sessionManager" | "sessionPersistence" | "sessionTarget"> & {
-    model: AnyModel;
-    contextTokenBudget?: number;
-  };
+type Chat = StoreContext & { model: AnyModel; contextTokenBudget?: number };
+
+/** Decides whether an answer is stored for the user to see, or only for the model. */
+type IsShown = (answer: AssistantMessage) => Promise<boolean>;
 
 const INTERNAL_PROMPT = "internal:";
 const BYTES_PER_TOKEN = 8;
 const DEFAULT_TOKEN_BUDGET = 128_000;
 const RECENT_BYTES = 4 * 1024 * 1024;
 
-export class Conversation {
+export class ChatTranscript {
   /** What each tool returned, by call id, with its images and details. */
   readonly toolResults: Map<string, HostToolResult> = new Map();
-  /** Decides whether an answer is stored for the user to see, or only for the model. */
-  isShown: (answer: AssistantMessage) => Promise<boolean> = async () => true;
   /** The place of the last message that was stored. */
   lastAnchor?: TranscriptAnchor;
 
   readonly #chat: Chat;
   readonly #scope: string;
-  readonly #target?: TranscriptTarget;
-  readonly #position?: Position;
+  readonly #store: TranscriptStore;
   readonly #userTurns = new Map<string, UserTurn | undefined>();
   readonly #converted = new Map<string, HostMessage>();
   readonly #writtenKeys = new Set<string>();
@@ -57,35 +49,34 @@ export class Conversation {
   #hasBegun = false;
 
   constructor(chat: Chat) {
-    const { agentId, sessionId, sessionKey, sessionManager, sessionTarget } = chat;
     this.#chat = chat;
-    this.#scope = `copilot:${sessionId}:`;
-    if (sessionManager || !(sessionTarget ?? sessionKey)) return;
-    this.#target = { agentId, sessionKey, ...sessionTarget, sessionId };
-    if (chat.sessionPersistence === "detached") return;
-    this.#position = new Position(this.#target, ({ id, message }) => {
+    this.#scope = `copilot:${chat.sessionId}:`;
+    this.#store = openStore(chat, ({ id, message }) => {
       const key = keyOf(message) ?? id;
       return this.#writtenKeys.has(key) || this.#userTurns.has(key);
     });
   }
 
   get keepsMessages(): boolean {
-    return this.#position !== undefined || this.#chat.sessionManager !== undefined;
+    return this.#store.write !== undefined;
+  }
+
+  get isIncognito(): boolean {
+    return isIncognitoSessionKey(this.#chat.sessionKey);
   }
 
   /** Only a stored chat keeps a runtime session; any other run gets a one-off one. */
-  get session(): Pick<
-    SessionRequest,
-    "incognito" | "sessionId" | "transcript" | "workingDirectory"
-  > {
-    const position = this.#replacedHistory ? undefined : this.#position;
+  sessionRequest(
+    isShown: IsShown = async () => true,
+  ): Pick<SessionRequest, "incognito" | "sessionId" | "transcript" | "workingDirectory"> {
+    const position = this.#replacedHistory ? undefined : this.#store.position;
     return {
-      sessionId: this.#position && this.#chat.sessionId,
+      sessionId: this.#store.position && this.#chat.sessionId,
       // The runtime runs no tool here. A turn's own cwd would only cost a rebuild when it changes.
       workingDirectory: this.#chat.workspaceDir,
-      incognito: isIncognitoSessionKey(this.#chat.sessionKey),
+      incognito: this.isIncognito,
       transcript: {
-        append: (messages) => this.#append(messages),
+        append: (messages) => this.#append(messages, isShown),
         isCurrent: (cursor) => position?.resumeFrom(cursor) ?? false,
         cursor: () => position?.advance(),
         read: async ({ maxBytes }) => {
@@ -112,15 +103,14 @@ export class Conversation {
   }
 
   /** Keeps a stored prompt out of every later turn. */
-  async withdraw(promptId: string): Promise<void> {
-    if (this.keepsMessages)
-      await this.#write(prepareMessages(this.#chat, [withdrawalOf(promptId)]));
+  async markBlocked(promptId: string): Promise<void> {
+    await this.#write([blockedPromptNote(promptId)]);
   }
 
   /** All that came before this turn, for other plugins to look at. */
   async earlierMessages(): Promise<HostMessage[]> {
     const tokens = this.#chat.contextTokenBudget ?? DEFAULT_TOKEN_BUDGET;
-    const history = await this.#read(tokens * BYTES_PER_TOKEN, readRecentHistory);
+    const history = withoutBlockedPrompts(await this.#store.readCached(tokens * BYTES_PER_TOKEN));
     return history.filter(({ key }) => !this.#userTurns.has(key)).map(({ message }) => message);
   }
 
@@ -152,27 +142,24 @@ export class Conversation {
     return { assistantTranscriptOwned: true, ...written };
   }
 
-  async #read(maxBytes: number, readStored = readStoredHistory): Promise<KeyedMessage[]> {
-    const { sessionManager } = this.#chat;
-    if (sessionManager) return withoutWithdrawn(historyOf(sessionManager));
-    return this.#target ? withoutWithdrawn(await readStored(this.#target, maxBytes)) : [];
+  async #read(maxBytes: number): Promise<KeyedMessage[]> {
+    return withoutBlockedPrompts(await this.#store.read(maxBytes));
   }
 
-  async #append(messages: Message[]): Promise<void> {
+  async #append(messages: Message[], isShown: IsShown): Promise<void> {
     if (!this.keepsMessages) return;
     const unwritten: KeyedMessage[] = [];
     for (const message of messages) {
       this.#hasBegun ||= this.#userTurns.has(message.id);
       const key = this.#keyOf(message);
       if (this.#writtenKeys.has(key) || !(await this.#isOursToWrite(message))) continue;
-      const hidden =
-        this.#hasBegun && message.role === "assistant" && !(await this.isShown(message));
+      const hidden = this.#hasBegun && message.role === "assistant" && !(await isShown(message));
       const converted = this.toHost(
         message.role === "user" ? { ...message, text: withoutContext(message.text) } : message,
       );
       unwritten.push({ key, message: hidden ? asHidden(converted) : converted });
     }
-    await this.#write(prepareMessages(this.#chat, unwritten));
+    await this.#write(unwritten);
     for (const { key } of unwritten) this.#writtenKeys.add(key);
     for (const message of messages) {
       const fullResult = this.#fullResultOf(message);
@@ -191,13 +178,10 @@ export class Conversation {
     return turn !== undefined && !(await turn.storeByHost());
   }
 
-  async #write(messages: HostMessage[]): Promise<void> {
-    const { sessionManager } = this.#chat;
-    if (sessionManager) {
-      for (const message of messages) appendToManager(sessionManager, message);
-    } else if (this.#target && messages.length > 0) {
-      this.lastAnchor = await storeMessages(this.#chat, this.#target, messages);
-    }
+  async #write(messages: KeyedMessage[]): Promise<void> {
+    if (!this.#store.write) return;
+    const prepared = prepareMessages(this.#chat, messages);
+    if (prepared.length > 0) this.lastAnchor = await this.#store.write(prepared);
   }
 
   #fullResultOf(message: Message): HostToolResult | undefined {

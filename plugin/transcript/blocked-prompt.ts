@@ -1,9 +1,10 @@
 // OpenClaw stores a message before a hook can block it. A note after it keeps it from the model.
 import type { KeyedMessage } from "./history.js";
 
+/** Stored transcripts hold this, so it cannot change. */
 const SUFFIX = ":withdrawn";
 
-export function withdrawalOf(key: string): KeyedMessage {
+export function blockedPromptNote(key: string): KeyedMessage {
   return {
     key: key + SUFFIX,
     message: {
@@ -16,7 +17,7 @@ export function withdrawalOf(key: string): KeyedMessage {
   };
 }
 
-export function withoutWithdrawn(history: KeyedMessage[]): KeyedMessage[] {
+export function withoutBlockedPrompts(history: KeyedMessage[]): KeyedMessage[] {
   const keys = new Set(history.map(({ key }) => key));
   return history.filter(({ key }) => !keys.has(key + SUFFIX));
 }

@@ -13,7 +13,7 @@ import type { TranscriptTarget } from "../openclaw/transcript.js";
 import type { Attempt, HostMessage, TranscriptAnchor } from "../types.js";
 import type { KeyedMessage } from "./history.js";
 
-export type MirrorContext = Partial<
+export type WriteContext = Partial<
   Pick<
     Attempt,
     | "agentId"
@@ -27,7 +27,7 @@ export type MirrorContext = Partial<
 > & { trigger?: string };
 
 /** The messages that the hooks let through, ready to store. */
-export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): HostMessage[] {
+export function prepareMessages(run: WriteContext, messages: KeyedMessage[]): HostMessage[] {
   const { agentId, sessionKey, inputProvenance, prepareAssistantTranscriptMessage, runId } = run;
   return messages.flatMap(({ key, message: original }) => {
     const message = runAgentHarnessBeforeMessageWriteHook({
@@ -50,7 +50,7 @@ export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): H
 
 /** Stores all or none, tells the chat's viewers, and returns the place of the last. */
 export async function storeMessages(
-  run: MirrorContext,
+  run: WriteContext,
   target: TranscriptTarget,
   messages: HostMessage[],
 ): Promise<TranscriptAnchor | undefined> {
@@ -67,7 +67,7 @@ export async function storeMessages(
   return rows.at(-1)?.anchor;
 }
 
-function applyToolResultHook({ agentId, sessionKey }: MirrorContext, message: HostMessage) {
+function applyToolResultHook({ agentId, sessionKey }: WriteContext, message: HostMessage) {
   const hooks = getAgentHarnessHookRunner();
   if (message.role !== "toolResult" || !hooks?.hasHooks("tool_result_persist")) return message;
   const call = { toolName: message.toolName, toolCallId: message.toolCallId };
