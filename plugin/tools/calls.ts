@@ -18,25 +18,7 @@ import type { HostTool, HostToolResult } from "../types.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";
 import { fitToContext } from "./result-size.js";
-
-export interface Call {
-  tool: HostTool;
-  id: string;
-  args: Record<string, unknown>;
-  /** The `tool_call` or code-mode call that made this one. */
-  parentId?: string;
-}
-
-export interface Outcome {
-  /** As the tool returned it. Only this can prove a delivery or a spawn. */
-  original: HostToolResult;
-  /** After result middleware. */
-  shown: HostToolResult;
-  isError: boolean;
-  /** False if a guard stopped the call before the tool began. */
-  started: boolean;
-  thrown?: unknown;
-}
+import type { Call, Outcome } from "./types.js";
 
 type Execute = (onUpdate: (partial: HostToolResult) => void) => Promise<HostToolResult>;
 

@@ -12,7 +12,7 @@ import {
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { Attempt, AttemptResult } from "../types.js";
-import type { Call, Outcome } from "./calls.js";
+import type { Call, Outcome } from "./types.js";
 
 const TEXT_FIELDS = ["content", "message", "text", "body"];
 const MEDIA_FIELDS = ["media", "mediaUrl", "mediaUrls", "path", "filePath", "fileUrl"];

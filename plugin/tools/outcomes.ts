@@ -17,8 +17,8 @@ import { asRecord, readStringValue } from "openclaw/plugin-sdk/string-coerce-run
 import type { Run } from "../attempt/scope.js";
 import { isChannelTool, normalizeAcceptedSessionSpawnResult } from "../openclaw/tools.js";
 import type { AttemptResult, HostTool } from "../types.js";
-import type { Call, Outcome } from "./calls.js";
 import { Deliveries } from "./deliveries.js";
+import type { Call, Outcome } from "./types.js";
 
 /** Whether running this tool twice does no harm, whatever its arguments. */
 export function isReplaySafe(tool: HostTool): boolean {

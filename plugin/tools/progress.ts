@@ -13,7 +13,7 @@ import { bestEffort } from "../attempt/best-effort.js";
 import type { Run } from "../attempt/scope.js";
 import { textOf } from "../transcript/from-host.js";
 import type { HostToolResult } from "../types.js";
-import type { Call, Outcome } from "./calls.js";
+import type { Call, Outcome } from "./types.js";
 
 /** A chatty command reports its whole output again with every chunk. */
 const UPDATE_INTERVAL_MS = 250;
