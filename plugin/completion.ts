@@ -1,9 +1,8 @@
 // One prompt with no tools, hooks or history, such as OpenClaw uses to title a chat.
-import { hostFailure } from "./failure.js";
-import { resolveModelAccess } from "./model.js";
 import type { ModelQuery } from "./model.js";
 import type { LazyPool } from "./pool.js";
 import { lastAnswer, toHostAssistant } from "./transcript/to-host.js";
+import { runTurnWithoutTools } from "./turn-without-tools.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
 type Params = HarnessParams<"runIsolatedCompletionV2">;
@@ -12,28 +11,17 @@ export async function runIsolatedCompletion(
   pool: LazyPool,
   params: Params,
 ): Promise<HarnessResult<"runIsolatedCompletionV2">> {
-  const { config, agentId, agentDir, abortSignal, provider, modelId } = params;
-  const query = { config, agentId, agentDir, ...authorizedRoute(params) };
-  const timeout = AbortSignal.timeout(params.timeoutMs);
-  const [access, client] = await Promise.all([resolveModelAccess(query), pool.get()]);
-  params.assertCurrent?.();
-  const result = await client
-    .runTurn({
-      ...access,
-      // The prompt may quote an incognito chat, and nothing of it is needed again.
-      incognito: true,
-      systemMessage: params.systemPrompt,
-      prompt: params.prompt,
-      thinkLevel: params.thinkLevel,
-      signal: abortSignal ? AbortSignal.any([abortSignal, timeout]) : timeout,
-    })
-    .catch((error: unknown) => {
-      throw hostFailure(timeout.aborted ? timeout.reason : error, { provider, model: modelId });
-    });
+  const { config, agentId, agentDir } = params;
+  const query = { config, agentId, agentDir, ...authorizedModel(params) };
+  const result = await runTurnWithoutTools(pool, params, query, {
+    // The prompt may quote an incognito chat, and nothing of it is needed again.
+    incognito: true,
+    systemMessage: params.systemPrompt,
+  });
   return { assistant: toHostAssistant(lastAnswer(result), query.model) };
 }
 
-function authorizedRoute({ authorization, provider, modelId }: Params): ModelQuery {
+function authorizedModel({ authorization, provider, modelId }: Params): ModelQuery {
   if (authorization.owner === "harness") {
     return {
       model: { provider, id: modelId },

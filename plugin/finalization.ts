@@ -1,11 +1,10 @@
 // Asks for the answer that a turn left out after its tools had run. The same session is used, with
 // nothing to call: no tools, no question, no hooks.
-import { hostFailure } from "./failure.js";
-import { resolveModelAccess } from "./model.js";
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";
 import { lastAnswer } from "./transcript/to-host.js";
+import { runTurnWithoutTools } from "./turn-without-tools.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
 export async function finalizeSettledTurn(
@@ -16,21 +15,11 @@ export async function finalizeSettledTurn(
   if (!transcript.keepsMessages) {
     throw new Error("A detached run keeps no record of its tool results to answer from.");
   }
-  const timeout = AbortSignal.timeout(attempt.timeoutMs);
-  const [access, client] = await Promise.all([resolveModelAccess(attempt), pool.get()]);
-  const result = await client
-    .runTurn({
-      ...access,
-      ...transcript.sessionRequest(),
-      promptId: transcript.expectInternalPrompt(),
-      prompt: attempt.prompt,
-      systemMessage: IDENTITY,
-      thinkLevel: attempt.thinkLevel,
-      signal: attempt.abortSignal ? AbortSignal.any([attempt.abortSignal, timeout]) : timeout,
-    })
-    .catch((error: unknown) => {
-      throw hostFailure(error, { provider: attempt.provider, model: attempt.modelId });
-    });
+  const result = await runTurnWithoutTools(pool, attempt, attempt, {
+    ...transcript.sessionRequest(),
+    promptId: transcript.expectInternalPrompt(),
+    systemMessage: IDENTITY,
+  });
   const answer = lastAnswer(result);
   return {
     assistant: transcript.toHostAssistant(answer),
