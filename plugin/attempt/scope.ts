@@ -51,8 +51,7 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
   const attempt: Attempt = { ...params, agentId, agentDir, contextEngine, model: modelOf(params) };
   const policySessionKey = attempt.sandboxSessionKey ?? sessionKey ?? sessionId;
   const controller = new AbortController();
-  const cleanups: (() => unknown)[] = [];
-  let ended = false;
+  const cleanups = new AsyncDisposableStack();
 
   return {
     attempt,
@@ -67,16 +66,16 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
     signal: abortSignal ? AbortSignal.any([abortSignal, controller.signal]) : controller.signal,
     abort: (reason) => controller.abort(reason),
     emit(stream, data) {
-      if (ended) return;
+      if (cleanups.disposed) return;
       const { lifecycleGeneration } = attempt;
       emitAgentEvent({ runId, sessionKey, sessionId, agentId, lifecycleGeneration, stream, data });
       void bestEffort(() => attempt.onAgentEvent?.({ stream, data }));
     },
-    defer: (cleanup) => cleanups.unshift(cleanup),
-    async [Symbol.asyncDispose]() {
-      ended = true;
-      for (const cleanup of cleanups) await bestEffort(cleanup);
+    defer(cleanup) {
+      // A disposed stack throws, and a host tool may register its clean-up after the attempt.
+      if (!cleanups.disposed) cleanups.defer(async () => void (await bestEffort(cleanup)));
     },
+    [Symbol.asyncDispose]: () => cleanups.disposeAsync(),
   };
 }
 
