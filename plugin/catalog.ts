@@ -2,8 +2,9 @@
 // also asks before turns, on any model, so this must be quick and must never throw.
 import { resolveCopilotAuth } from "../lib/index.cjs";
 import type { CopilotModelInfo, Credentials } from "../lib/index.cjs";
-import { inspectAgent } from "./config.js";
 import type { LazyPool } from "./pool.js";
+import { inspectAgent, isRouted, loadRoutingRules } from "./routing.js";
+import type { RoutingRules } from "./routing.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
 type Scope = HarnessParams<"loadModelCatalog">;
@@ -26,19 +27,22 @@ const AUTO: CopilotModelInfo = { id: "auto", name: "Auto", vision: true, reasoni
 
 export class ModelCatalog {
   readonly #pool: LazyPool;
+  readonly #rules?: () => RoutingRules;
   readonly #listingsByAgentDir = new Map<string, Listing>();
 
-  constructor(pool: LazyPool) {
+  constructor(pool: LazyPool, rules?: () => RoutingRules) {
     this.#pool = pool;
+    this.#rules = rules;
   }
 
-  /** Only models that the config routes to us: the host runs a listed model on its lister. */
+  /** Only models routed to us, because the host runs a model on the harness that listed it. */
   async load(scope: Scope): Promise<Row[]> {
     try {
-      const routed = await routedModelIds(scope);
-      if (routed.length === 0) return [];
+      const routing = { ...scope, rules: this.#rules?.() ?? (await loadRoutingRules()) };
+      const { routes } = await inspectAgent(routing);
+      if (!routes.some(({ mode }) => mode === "github-copilot")) return [];
       const { models } = await this.#listing(scope);
-      return models.filter(({ id }) => routed.includes(id) || routed.includes("*")).map(toRow);
+      return models.map(toRow).filter((row) => isRouted(routing, row));
     } catch (error) {
       this.#listingsByAgentDir.delete(scope.agentDir);
       await warn(error);
@@ -88,13 +92,6 @@ export class ModelCatalog {
       await warn(error);
     }
   }
-}
-
-async function routedModelIds(scope: Scope): Promise<string[]> {
-  const { routes } = await inspectAgent(scope);
-  return routes
-    .filter((route) => route.mode === "github-copilot")
-    .map(({ model }) => model.slice(model.indexOf("/") + 1));
 }
 
 function toRow({ id, name, contextWindow, vision, reasoningEfforts }: CopilotModelInfo): Row {

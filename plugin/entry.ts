@@ -30,7 +30,11 @@ export default {
     api.lifecycle.onDispose?.(() => pool.dispose());
     registerCommands(api, pool);
     api.registerAgentHarness(
-      createCopilotAgentHarness({ pool, config: () => api.runtime.config.current() as HostConfig }),
+      createCopilotAgentHarness({
+        pool,
+        config: () => api.runtime.config.current() as HostConfig,
+        routingRules: () => api.runtime.modelConfig,
+      }),
     );
   },
 };

@@ -3,6 +3,7 @@ import type { AgentHarnessV2 } from "openclaw/plugin-sdk/agent-harness";
 import { findRouteRefusal } from "../lib/index.cjs";
 import { ModelCatalog } from "./catalog.js";
 import { LazyPool } from "./pool.js";
+import type { RoutingRules } from "./routing.js";
 import type { AttemptResult, CopilotAttemptParams, HostConfig } from "./types.js";
 
 export type { CopilotAttemptOptions, CopilotAttemptParams } from "./types.js";
@@ -13,12 +14,14 @@ export interface CopilotHarnessOptions {
   pool?: LazyPool;
   /** The current config, which tells where a chat that is reset or deleted has its files. */
   config?(): HostConfig;
+  /** Returns `api.runtime.modelConfig`. Default: the same rule, imported from the SDK. */
+  routingRules?(): RoutingRules;
 }
 
 /** A plain object, because OpenClaw copies it and would lose a class's methods. */
 export function createCopilotAgentHarness(options: CopilotHarnessOptions = {}): AgentHarnessV2 {
   const { pool = new LazyPool(), config = (): HostConfig => ({}) } = options;
-  const catalog = new ModelCatalog(pool);
+  const catalog = new ModelCatalog(pool, options.routingRules);
   const withRemoval: AgentHarnessV2["withSessionDeletion"] = async (session, run) =>
     (await import("./removal.js")).withSessionRemoval(pool, config(), session, run);
 

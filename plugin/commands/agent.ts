@@ -1,4 +1,4 @@
-// The agent that a command is about, and the models that the config sends to `copilot` for it.
+// The agent that a command is about.
 import {
   listAgentIds,
   resolveAgentDir,
@@ -18,11 +18,6 @@ export interface Agent extends Host {
   agentDir: string;
 }
 
-export interface ModelRef {
-  provider: string;
-  id: string;
-}
-
 export function selectAgent({ config, rules }: Host, requestedId: string | undefined): Agent {
   const known = listAgentIds(config);
   const agentId = requestedId?.trim().toLowerCase() ?? tryResolveDefaultAgentId(config);
@@ -32,14 +27,4 @@ export function selectAgent({ config, rules }: Host, requestedId: string | undef
     throw new Error(`${cause}. Pass --agent with one of: ${known.join(", ")}.`);
   }
   return { config, rules, agentId, agentDir: resolveAgentDir(config, agentId) };
-}
-
-export function parseRef(ref: string): ModelRef {
-  const [provider, ...id] = ref.split("/");
-  return { provider, id: id.join("/") };
-}
-
-export function isRouted({ config, rules, agentId }: Agent, { provider, id }: ModelRef): boolean {
-  const { policy } = rules.resolveModelRuntimePolicy({ config, agentId, provider, modelId: id });
-  return policy?.id === "copilot";
 }

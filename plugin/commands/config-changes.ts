@@ -1,7 +1,7 @@
 // The settings that opt a model in, as a list that can be shown before it is applied.
 
+import { parseRef } from "../routing.js";
 import type { HostConfig } from "../types.js";
-import { parseRef } from "./agent.js";
 import type { Agent } from "./agent.js";
 
 export interface Change {

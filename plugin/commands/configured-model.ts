@@ -8,8 +8,9 @@ import type { CopilotModel, ModelAccess } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
 import { resolveModelAccess } from "../model.js";
 import type { AnyModel, ModelQuery } from "../model.js";
+import type { ModelRef } from "../routing.js";
 import type { HostConfig } from "../types.js";
-import type { Agent, ModelRef } from "./agent.js";
+import type { Agent } from "./agent.js";
 
 /** For the id `*`, one model stands for the provider. */
 export async function resolveConfiguredModel(

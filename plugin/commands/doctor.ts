@@ -2,8 +2,8 @@
 import { resolveCopilotAuth } from "../../lib/index.cjs";
 import type { ConfigProblem, ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
 import type { LazyPool } from "../pool.js";
-import { enabledMcpServers, inspectAgent } from "../config.js";
-import { parseRef } from "./agent.js";
+import { enabledMcpServers } from "../config.js";
+import { inspectAgent, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { checkEndpoint } from "./endpoint-check.js";
 import { probe } from "./probe.js";

@@ -1,7 +1,7 @@
 // `models`: what the agent's GitHub account can use.
 import type { CopilotClientPool } from "../../lib/index.cjs";
 import { resolveCredentials, SUBSCRIPTION } from "../credentials.js";
-import { isRouted } from "./agent.js";
+import { isRouted } from "../routing.js";
 import type { Agent } from "./agent.js";
 import type { Report } from "./report.js";
 import { readModels } from "./subscription.js";

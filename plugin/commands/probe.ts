@@ -1,6 +1,6 @@
 // `doctor --probe`: the one model call that any command makes.
 import type { ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
-import { isRouted, parseRef } from "./agent.js";
+import { isRouted, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { resolveConfiguredModel } from "./configured-model.js";
 import { withDeadline } from "./deadline.js";

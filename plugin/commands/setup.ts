@@ -5,8 +5,7 @@ import {
 } from "openclaw/plugin-sdk/config-mutation";
 import type { CopilotClientPool } from "../../lib/index.cjs";
 import { isSubscription, SUBSCRIPTION } from "../credentials.js";
-import { inspectAgent } from "../config.js";
-import { parseRef } from "./agent.js";
+import { inspectAgent, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { applyChanges, formatPath, planChanges } from "./config-changes.js";
 import type { Change, OptIn } from "./config-changes.js";

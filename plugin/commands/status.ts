@@ -1,7 +1,7 @@
 // `status`: the agent's account and quota, and the gateway's pool.
 import type { CopilotClientPool, PoolStats } from "../../lib/index.cjs";
 import { resolveCredentials } from "../credentials.js";
-import { inspectAgent } from "../config.js";
+import { inspectAgent } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { failed } from "./report.js";
 import type { Block, Finding, Report } from "./report.js";

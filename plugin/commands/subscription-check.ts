@@ -1,7 +1,7 @@
 // Whether GitHub takes the agent's credential, and offers the models that the config routes to it.
 import type { CopilotClientPool, Credentials } from "../../lib/index.cjs";
 import { resolveCredentials } from "../credentials.js";
-import { parseRef } from "./agent.js";
+import { parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { failed } from "./report.js";
 import type { Finding } from "./report.js";
