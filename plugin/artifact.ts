@@ -1,4 +1,4 @@
-// OpenClaw's set-up pins the runtime that passed its probe, and later asks whether it is the same.
+// OpenClaw's set-up records a fingerprint of the runtime that it tested, and later checks it.
 import { AgentHarnessPreflightError } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { CopilotClientPool } from "../lib/index.cjs";
 import type { LazyPool } from "./pool.js";

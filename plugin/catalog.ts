@@ -59,7 +59,7 @@ export class ModelCatalog {
     return models.some(({ id }) => id === query.modelId) ? { accountType } : undefined;
   }
 
-  /** Waits for an account's first answer. A later one is fetched in the background. */
+  /** Waits for an account's first listing. A stale one is returned, and refreshed in the background. */
   async #listing({ config, agentId, agentDir }: Scope): Promise<Listing> {
     const { resolveCredentials } = await import("./credentials.js");
     const credentials = await resolveCredentials({ config, agentId, agentDir });

@@ -1,4 +1,4 @@
-// OpenClaw leaves every credential to a harness that has `authBootstrap`. This reads the one that
+// OpenClaw resolves no credential for a harness that has `authBootstrap`. This reads the one that
 // the host selected; the library decides what applies when there is none.
 import {
   isNonSecretApiKeyMarker,

@@ -22,11 +22,11 @@ export default {
     const pool = new LazyPool({
       ...settings.pool,
       inactivityTimeoutMs: settings.inactivityTimeoutMs,
-      // This module runs from a temporary copy, which can vanish under a running child.
+      // This module runs from a temporary copy, which may be deleted while the runtime is running.
       installDir: api.rootDir,
       onLog: (level, message) => api.logger[level === "trace" ? "debug" : level]?.(message),
     });
-    // The harness's own `dispose` never reaches the load that runs the turns.
+    // OpenClaw never calls the harness's `dispose` on the load that runs the turns.
     api.lifecycle.onDispose?.(() => pool.dispose());
     registerCommands(api, pool);
     api.registerAgentHarness(

@@ -23,7 +23,7 @@ const SETUP_FAULTS: Partial<Record<CopilotErrorCode, { scope?: "harness" }>> = {
   COPILOT_MODEL_UNSUPPORTED: {},
 };
 
-/** `reason` classes an error that is not the library's and has no class yet. */
+/** `reason` is the failover reason for an error that is not the library's and has none. */
 export function hostFailure(error: unknown, model: FailedModel, reason?: string): Error {
   const cause = error instanceof Error ? error : new Error(String(error));
   if (!(cause instanceof CopilotError)) {

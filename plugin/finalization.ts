@@ -1,5 +1,4 @@
-// Asks for the answer that a turn left out after its tools had run. The same session is used, with
-// nothing to call: no tools, no question, no hooks.
+// Asks the same session for a final answer, after a turn ran its tools and ended without one.
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";

@@ -1,4 +1,4 @@
-// What OpenClaw sees of us. Each method imports its work on first use, which keeps loading cheap.
+// The harness that OpenClaw calls. Each method imports its module on first use, to keep loading cheap.
 import type { AgentHarnessV2 } from "openclaw/plugin-sdk/agent-harness";
 import { findRouteRefusal } from "../lib/index.cjs";
 import { ModelCatalog } from "./catalog.js";
@@ -10,7 +10,7 @@ export type { CopilotAttemptOptions, CopilotAttemptParams } from "./types.js";
 export { LazyPool };
 
 export interface CopilotHarnessOptions {
-  /** Its owner disposes it. Default: a pool with default settings, disposed with the harness. */
+  /** The caller disposes it. Default: a pool with default settings, disposed with the harness. */
   pool?: LazyPool;
   /** The current config, which tells where a chat that is reset or deleted has its files. */
   config?(): HostConfig;

@@ -6,7 +6,7 @@ export type HookContext = Parameters<typeof runAgentHarnessLlmInputHook>[0]["ctx
 
 type Run = Partial<Omit<Attempt, "model" | "trigger">> & Pick<HookContext, "trigger">;
 
-/** Who and where, as other plugins' hooks are told. */
+/** The run's agent, chat and model, as passed to other plugins' hooks. */
 export function hookContextOf(run: Run): HookContext {
   return {
     runId: run.runId,

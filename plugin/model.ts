@@ -1,4 +1,4 @@
-// OpenClaw's description of a model, in the library's terms.
+// Converts OpenClaw's description of a model to the library's.
 import { getModelProviderRequestTransport } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { CopilotModel, ModelAccess } from "../lib/index.cjs";
 import { isSubscription, resolveCredentials } from "./credentials.js";

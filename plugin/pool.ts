@@ -2,11 +2,11 @@ import { createCopilotClientPool } from "../lib/index.cjs";
 import type { AddressQuery, CopilotClientPool, PoolOptions } from "../lib/index.cjs";
 import { publishPool } from "./published-pools.js";
 
-/** One load's pool, created by the first turn that the load runs. */
+/** The pool of one load of the plugin, created by the first turn that the load runs. */
 export class LazyPool {
   readonly #options: PoolOptions;
   #opening?: Promise<CopilotClientPool>;
-  #withdraw?: () => void;
+  #unpublish?: () => void;
   #disposed = false;
 
   constructor(options: PoolOptions = {}) {
@@ -20,7 +20,7 @@ export class LazyPool {
     }));
   }
 
-  /** Lends a pool that ends with `work`, so that a load that runs no turns keeps no process. */
+  /** Uses the open pool, or else a temporary one, so that a load that runs no turns keeps no process. */
   async borrow<Result>(work: (pool: CopilotClientPool) => Promise<Result>): Promise<Result> {
     if (this.#opening) return work(await this.#opening);
     await using pool = await createCopilotClientPool(this.#options);
@@ -30,15 +30,15 @@ export class LazyPool {
   async dispose(): Promise<void> {
     this.#disposed = true;
     const pool = await this.#opening?.catch(() => undefined);
-    this.#withdraw?.();
+    this.#unpublish?.();
     await pool?.dispose();
   }
 
   async #open(): Promise<CopilotClientPool> {
     const pool = await createCopilotClientPool(this.#options);
-    // A call that outlives its load gets the library's own error, and starts no process.
+    // After the plugin is unloaded, a late call gets a disposed pool, which throws and starts no process.
     if (this.#disposed) await pool.dispose();
-    else this.#withdraw = publishPool(pool);
+    else this.#unpublish = publishPool(pool);
     return pool;
   }
 }

@@ -1,10 +1,10 @@
 // OpenClaw runs turns on one load of the plugin and sends commands and resets to others. The loads
-// share nothing but `globalThis`, so a pool's owner leaves plain closures there.
+// share nothing but `globalThis`, so the load that owns a pool publishes functions there.
 import type { CopilotClientPool } from "../lib/index.cjs";
 
 export type PublishedPool = Pick<CopilotClientPool, "stats" | "reset" | "prepareReset">;
 
-/** Old and new code meet here during a reload: a change to `PublishedPool` needs a new version. */
+/** During a reload two versions of the plugin share this key, so change it if `PublishedPool` changes. */
 const KEY = Symbol.for("@openclaw/copilot/pools/v1");
 
 function registry(): Set<PublishedPool> {
@@ -17,7 +17,7 @@ export function publishedPools(): PublishedPool[] {
   return [...registry()];
 }
 
-/** Returns the function that withdraws it. */
+/** Returns the function that unpublishes it. */
 export function publishPool(pool: CopilotClientPool): () => void {
   const closures: PublishedPool = {
     stats: () => pool.stats(),

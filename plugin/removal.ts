@@ -1,4 +1,4 @@
-// Forgets the runtime's side of a chat that OpenClaw resets, rewinds or deletes.
+// Removes the runtime session of a chat that OpenClaw resets, rewinds or deletes.
 import { resolveAgentDir } from "openclaw/plugin-sdk/agent-scope-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { PreparedReset, SessionLocation } from "../lib/index.cjs";
@@ -61,7 +61,7 @@ async function withOwners<Result>(
   try {
     return await pool.borrow((borrowed) => work([borrowed]));
   } catch (error) {
-    // OpenClaw asks every harness about every chat, and a broken install of ours must not stop it.
+    // OpenClaw calls every harness for every removal, so a missing binary must not fail the removal.
     if (error instanceof CopilotError && error.code === "COPILOT_BINARY_MISSING") return work([]);
     throw error;
   }

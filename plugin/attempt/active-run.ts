@@ -13,12 +13,12 @@ import { injectionFields } from "../openclaw/attempt.js";
 import type { RunHandle, Steering } from "../openclaw/attempt.js";
 import { hasPromptImageInput } from "../openclaw/transcript.js";
 import { loadImages } from "../prompt/images.js";
-import { asWords } from "../prompt/markers.js";
+import { escapeMarkers } from "../prompt/markers.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { Run } from "./scope.js";
 
 export interface TurnState {
-  /** Set while the runtime has the turn. */
+  /** Set while the turn is running. */
   turn?: Turn;
   isCompacting: boolean;
 }
@@ -50,7 +50,7 @@ export function registerActiveRun(run: Run, state: TurnState): void {
     isStopped: () => signal.aborted,
     isAborted: () => signal.aborted,
     isCompacting: () => state.isCompacting,
-    // The library bounds every silence itself.
+    // The library has its own inactivity timeout, so the host need not watch for a stalled turn.
     ownsLiveness: () => state.turn !== undefined && !signal.aborted,
     cancel,
     abort: cancel,
@@ -105,7 +105,7 @@ function createSteering(run: Run, state: TurnState): Steering {
         if (!state.turn) throw new Error("The turn has ended.");
         const promptId = run.transcript.expectUserTurn(userTurn);
         stored = state.turn.steer(
-          { prompt: asWords(text, !options.isInboundUserMessage), promptId, images },
+          { prompt: escapeMarkers(text, !options.isInboundUserMessage), promptId, images },
           guarded(assertCurrent),
         );
       } catch (error) {
@@ -120,7 +120,7 @@ function createSteering(run: Run, state: TurnState): Steering {
   return steering;
 }
 
-/** A throw has the host send the message again, which is right only if the model never saw it. */
+/** Throwing makes the host send the message again, which is right only if the model never saw it. */
 function reportUnconfirmed(error: unknown) {
   if (error instanceof CopilotError && error.code === "COPILOT_NOT_STEERABLE") throw error;
   return { transcriptCommit: "unconfirmed" as const, errorMessage: formatErrorMessage(error) };

@@ -2,7 +2,7 @@
 import { onAgentEvent } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "./scope.js";
 
-/** OpenClaw says "no limit" with a value at the edge of what a timer can hold. */
+/** OpenClaw passes a value near the largest timer delay to mean "no limit". */
 const UNLIMITED_MS = 2_147_000_000;
 
 export class Deadline {

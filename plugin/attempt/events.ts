@@ -1,4 +1,4 @@
-// Routes the library's events of one turn to the host.
+// Forwards the library's events of one turn to the host.
 import { runAgentHarnessBeforeCompactionHook } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Compaction, Message, TurnEvent } from "../../lib/index.cjs";
 import { reportCompaction } from "../compaction.js";
@@ -57,7 +57,7 @@ export class TurnEvents {
     }
   }
 
-  /** Some runs answer nobody, and some have already answered by other means. */
+  /** No text is streamed if the run is silent, or has sent an approval prompt or a reply by tool. */
   #isMuted(): boolean {
     const { outcomes } = this.#parts;
     const { silentExpected = false } = this.#run.attempt;

@@ -69,8 +69,8 @@ export async function announceResult(
   const { terminal, assistantTexts, lastAssistant, attemptUsage: usage } = result;
   const failure = terminal.kind === "failed" ? terminal.error : undefined;
   if (!(failure instanceof BlockedByHook)) {
-    const route = { resolvedRef: `${attempt.provider}/${attempt.modelId}`, harnessId: "copilot" };
-    const event = { ...identityOf(run), ...route, assistantTexts, lastAssistant, usage };
+    const model = { resolvedRef: `${attempt.provider}/${attempt.modelId}`, harnessId: "copilot" };
+    const event = { ...identityOf(run), ...model, assistantTexts, lastAssistant, usage };
     runAgentHarnessLlmOutputHook({ event, ctx });
   }
   if (result.beforeAgentFinalizeRevisionReason || attempt.sessionPersistence === "detached") return;

@@ -70,11 +70,11 @@ export function buildResult(
     agentHarnessResultClassification: classifyAgentHarnessTerminalOutcome({
       assistantTexts,
       reasoningText: answer?.reasoning,
-      // A turn that a tool ended owes no text.
+      // A turn that a tool ended is not expected to have text.
       turnCompleted: isComplete && assistant?.stopReason !== "toolUse",
     }),
     cloudCodeAssistFormatError: false,
-    // The library has already retried what a retry can help.
+    // The library has already retried the failures that are worth retrying.
     providerRetryMaxRetries: 0,
     currentAttemptReplayMetadata: {
       hadPotentialSideEffects: hadSideEffects,

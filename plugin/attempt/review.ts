@@ -1,4 +1,4 @@
-// `before_agent_finalize`: another plugin may send an answer back before the user sees it.
+// `before_agent_finalize`: another plugin may ask for an answer to be revised before the user sees it.
 import {
   getAgentHarnessHookRunner,
   runAgentHarnessBeforeAgentFinalizeHook,
@@ -11,13 +11,13 @@ import type { Run } from "./scope.js";
 export class AnswerReview {
   /** Text is then held back until its message is complete and accepted. */
   readonly isActive: boolean;
-  /** Why the latest answer was sent back. The host then runs another attempt. */
+  /** Why the latest answer must be revised. The host then runs another attempt. */
   revisionReason?: string;
 
   readonly #run: Run;
   readonly #outcomes: ToolOutcomes;
   readonly #messagesSoFar: () => HostMessage[];
-  readonly #verdicts = new Map<string, Promise<boolean>>();
+  readonly #acceptedById = new Map<string, Promise<boolean>>();
 
   constructor(run: Run, outcomes: ToolOutcomes, messagesSoFar: () => HostMessage[]) {
     const {
@@ -31,11 +31,11 @@ export class AnswerReview {
     this.#messagesSoFar = messagesSoFar;
   }
 
-  /** The stream and the mirror both ask, in either order, and the hook runs once. */
+  /** Cached so that the hook runs once: the reply stream and the transcript both call this. */
   accepts(message: AssistantMessage): Promise<boolean> {
-    const verdict = this.#verdicts.get(message.id) ?? this.#review(message);
-    this.#verdicts.set(message.id, verdict);
-    return verdict;
+    const accepted = this.#acceptedById.get(message.id) ?? this.#review(message);
+    this.#acceptedById.set(message.id, accepted);
+    return accepted;
   }
 
   async #review(message: AssistantMessage): Promise<boolean> {

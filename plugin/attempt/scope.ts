@@ -21,7 +21,7 @@ export interface Run extends AsyncDisposable {
   readonly agentDir: string;
   /** The session whose sandbox and tool policy apply. */
   readonly policySessionKey: string;
-  /** A probe of the bare model: no tools, guidance or history. */
+  /** A direct call to the model: no tools, guidance or history. */
   readonly isRaw: boolean;
   readonly needsMessageTarget: boolean;
   readonly workspace: Workspace;
@@ -30,7 +30,7 @@ export interface Run extends AsyncDisposable {
   readonly signal: AbortSignal;
   /** Stops the model call and the running tools. */
   abort(reason?: unknown): void;
-  /** Tells gateway clients and the channel. Does nothing once the attempt has ended. */
+  /** Sends an event to gateway clients and the channel. Does nothing once the attempt has ended. */
   emit(stream: string, data: Record<string, unknown>): void;
   /** Runs `cleanup` when the attempt ends, latest first. */
   defer(cleanup: () => unknown): void;
@@ -79,7 +79,7 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
   };
 }
 
-/** The host's helpers read a model's optional fields with care, so a partial one serves. */
+/** The cast is safe because the host's functions tolerate a model with missing fields. */
 function modelOf({ model }: CopilotAttemptParams): HostModel {
   if (typeof model !== "string") return model as HostModel;
   return { provider: SUBSCRIPTION, id: model.replace(`${SUBSCRIPTION}/`, "") } as HostModel;

@@ -1,5 +1,5 @@
 // The part of a model's text that a reader should see. The host applies the markup to the final
-// reply itself, but takes previews and blocks as they come.
+// reply itself, but passes previews and blocks on unchanged.
 import { SILENT_REPLY_TOKEN } from "openclaw/plugin-sdk/reply-chunking";
 import {
   sanitizeAssistantVisibleText,

@@ -7,18 +7,21 @@ import {
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 import type { HostConfig } from "../types.js";
 
-export interface Host {
+export interface CommandContext {
   config: HostConfig;
   /** OpenClaw's own answers on default models, allowlists and runtimes. */
   rules: OpenClawPluginApi["runtime"]["modelConfig"];
 }
 
-export interface Agent extends Host {
+export interface Agent extends CommandContext {
   agentId: string;
   agentDir: string;
 }
 
-export function selectAgent({ config, rules }: Host, requestedId: string | undefined): Agent {
+export function selectAgent(
+  { config, rules }: CommandContext,
+  requestedId: string | undefined,
+): Agent {
   const known = listAgentIds(config);
   const agentId = requestedId?.trim().toLowerCase() ?? tryResolveDefaultAgentId(config);
   if (agentId === undefined || !known.includes(agentId)) {

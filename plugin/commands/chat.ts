@@ -2,7 +2,7 @@
 import type { PluginCommandContext } from "openclaw/plugin-sdk/plugin-entry";
 import type { LazyPool } from "../pool.js";
 import { selectAgent } from "./agent.js";
-import type { Agent, Host } from "./agent.js";
+import type { Agent, CommandContext } from "./agent.js";
 import { doctor } from "./doctor.js";
 import { models } from "./models.js";
 import { readPoolStats } from "./pool-stats.js";
@@ -18,7 +18,7 @@ const COMMANDS = new Map<string, (agent: Agent, pool: LazyPool) => Promise<Repor
 ]);
 
 export async function answerInChat(
-  host: Host,
+  context: CommandContext,
   pool: LazyPool,
   { args, agentId }: Pick<PluginCommandContext, "args" | "agentId">,
 ): Promise<{ text: string }> {
@@ -26,7 +26,7 @@ export async function answerInChat(
   const command = COMMANDS.get(name);
   if (!command) return { text: `Usage: /copilot ${[...COMMANDS.keys()].join(" | ")}` };
   try {
-    const { blocks } = await command(selectAgent(host, agentId), pool);
+    const { blocks } = await command(selectAgent(context, agentId), pool);
     return { text: renderForChat(blocks) };
   } catch (error) {
     return { text: renderForChat([{ findings: [failed(name, error)] }]) };

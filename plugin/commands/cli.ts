@@ -4,7 +4,7 @@ import { defaultRuntime } from "openclaw/plugin-sdk/runtime-env";
 import type { LazyPool } from "../pool.js";
 
 import { selectAgent } from "./agent.js";
-import type { Agent, Host } from "./agent.js";
+import type { Agent, CommandContext } from "./agent.js";
 
 import { renderForTerminal } from "./render.js";
 import { describeFault, failed } from "./report.js";
@@ -35,14 +35,14 @@ const EXAMPLES: Block[] = [
   },
 ];
 
-export function defineCli(root: Command, host: Host, pool: LazyPool): void {
+export function defineCli(root: Command, context: CommandContext, pool: LazyPool): void {
   const define = (usage: string, description: string, action: Action): Command => {
     const command = root
       .command(usage)
       .description(description)
       .option("--agent <id>", "The agent to act for (default: the default agent)")
       .option("--json", "Print JSON");
-    return command.action(() => run(command, host, action));
+    return command.action(() => run(command, context, action));
   };
 
   root.addHelpText("after", `\n${render(EXAMPLES)}`);
@@ -103,10 +103,10 @@ export function defineCli(root: Command, host: Host, pool: LazyPool): void {
   });
 }
 
-async function run(command: Command, host: Host, action: Action): Promise<void> {
+async function run(command: Command, context: CommandContext, action: Action): Promise<void> {
   const options = command.opts<Options>();
   try {
-    const agent = selectAgent(host, options.agent);
+    const agent = selectAgent(context, options.agent);
     const { ok, data, blocks } = await action(agent, options, command.args);
     if (options.json) defaultRuntime.writeJson({ ok, ...data });
     else defaultRuntime.writeStdout(render(blocks));

@@ -26,7 +26,7 @@ export function planChanges(agent: Agent, optIn: OptIn): Change[] {
   const { config, rules, agentId } = agent;
   const { model, agentOnly, keepDefault } = optIn;
   const own = ["agents", "entries", agentId];
-  /** An agent's own setting hides the default, so changing the default would do nothing. */
+  /** An agent's own setting overrides the default, so changing the default would do nothing. */
   const inForce = (keys: string[], forceOwn = agentOnly): string[] => {
     const isOwn = forceOwn || read(config, [...own, ...keys]) !== undefined;
     return [...(isOwn ? own : DEFAULTS), ...keys];
@@ -39,11 +39,11 @@ export function planChanges(agent: Agent, optIn: OptIn): Change[] {
     changes.push(set(typeof read(config, path) === "object" ? [...path, "primary"] : path, model));
   }
   const query = { cfg: config, agentId, catalog: [], raw: model };
-  const verdict = rules.resolveAllowedModelRef({
+  const resolved = rules.resolveAllowedModelRef({
     ...query,
     defaultProvider: parseRef(model).provider,
   });
-  if ("error" in verdict) {
+  if ("error" in resolved) {
     const path = inForce(["modelPolicy", "allow"], false);
     // In an older config the model map is the allowlist, and OpenClaw writes it out on any save.
     const allowed = read(config, path) ?? Object.keys(config.agents?.defaults?.models ?? {});

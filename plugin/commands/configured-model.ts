@@ -12,7 +12,7 @@ import type { ModelRef } from "../routing.js";
 import type { HostConfig } from "../types.js";
 import type { Agent } from "./agent.js";
 
-/** For the id `*`, one model stands for the provider. */
+/** The id `*` resolves to the provider's first model, or to `auto` for the subscription. */
 export async function resolveConfiguredModel(
   agent: Agent,
   ref: ModelRef,

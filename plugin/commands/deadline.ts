@@ -1,6 +1,6 @@
 const DEADLINE_SECONDS = 60;
 
-/** A person is waiting, so a silent server fails a command much sooner than it would a turn. */
+/** A person is waiting, so a command times out much sooner than a turn. */
 export async function withDeadline<Result>(
   server: string,
   call: (signal: AbortSignal) => Promise<Result>,

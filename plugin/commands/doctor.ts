@@ -16,7 +16,7 @@ export interface DoctorOptions {
   probe?: boolean;
 }
 
-/** A BYOK runtime starts offline and with no credential, so only its own faults show. No call is made. */
+/** A BYOK runtime needs no network or credential to start, so this tests only the start. It is never called. */
 const PLACEHOLDER_MODEL = { provider: "doctor", id: "none", baseUrl: "https://example.com/v1" };
 
 export async function doctor(
@@ -29,14 +29,14 @@ export async function doctor(
     // Each check reports its own faults, so this is the addon failing to load or to give a pool.
     .catch((error: unknown) => [failed("addon", error)]);
   const failures = checks.filter(({ status }) => status === "fail").length;
-  const verdict = failures === 1 ? "1 check failed." : `${failures || "No"} checks failed.`;
+  const summary = failures === 1 ? "1 check failed." : `${failures || "No"} checks failed.`;
   return {
     ok: failures === 0,
     data: { agentId: agent.agentId, checks },
     blocks: [
       { heading: `Copilot doctor for agent ${agent.agentId}` },
       { findings: checks },
-      { text: verdict },
+      { text: summary },
     ],
   };
 }
@@ -66,8 +66,8 @@ async function runChecks(
     if (problems.some((problem) => problem.path === path)) continue;
     const check = await checkEndpoint(agent, parseRef(model));
     // A provider's models mostly share one endpoint, and the config check may have named its fault.
-    const isNews = !checks.some(({ message }) => check.message.startsWith(message));
-    if (isNews) checks.push(check);
+    const isNew = !checks.some(({ message }) => check.message.startsWith(message));
+    if (isNew) checks.push(check);
   }
   checks.push(...checkMcpServers(agent));
   if (options.probe) {

@@ -24,7 +24,7 @@ export async function askGatewayForPool(): Promise<PoolStats | null> {
   }
 }
 
-/** Nothing listens, or no gateway was ever set up. One that answers and refuses is a fault. */
+/** True if no gateway is listening or none was set up. False if one refused the request. */
 function isOutOfReach(error: unknown): boolean {
   if (isGatewayTransportError(error)) return error.kind === "closed" && error.code === undefined;
   return isMissingGatewayCredentials(error);

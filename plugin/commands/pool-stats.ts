@@ -5,7 +5,7 @@ export const POOL_STATS_METHOD = "copilot.stats";
 /** The stats name auth profiles and quote errors of every chat. */
 export const POOL_STATS_SCOPE = "operator.admin" as const;
 
-/** This process's pools as one. There are two while a reload is under way. */
+/** The combined stats of this process's pools. There are two while a reload is under way. */
 export async function readPoolStats(): Promise<PoolStats> {
   const all = await Promise.all(publishedPools().map((pool) => pool.stats()));
   return {

@@ -25,7 +25,7 @@ export async function probe(
     const ref = isRouted(agent, preferred) ? preferred : parseRef(routes[0].model);
     const access = await resolveConfiguredModel(agent, ref);
     const model = `${ref.provider}/${access.model.id}`;
-    // Started first, so that the time is the model's.
+    // Started first, so that the measured time leaves out the runtime's start.
     await pool.startRuntime(access);
     const start = performance.now();
     await withDeadline(model, (signal) =>

@@ -1,4 +1,4 @@
-// What the CLI asks of its user. Prompts go to standard error, which keeps `--json` output whole.
+// What the CLI asks of its user. Prompts go to standard error, so that `--json` output stays valid.
 import { text as readToEnd } from "node:stream/consumers";
 import { WizardCancelledError } from "openclaw/plugin-sdk/setup";
 import type { WizardPrompter } from "openclaw/plugin-sdk/setup";
@@ -12,13 +12,13 @@ export async function readToken(): Promise<string> {
   throw new Error("No token was given. Try `gh auth token | openclaw copilot login`.");
 }
 
-/** With no one to ask, the answer is no. */
+/** Returns false without a terminal. */
 export async function confirm(message: string): Promise<boolean> {
   if (!process.stdin.isTTY) return false;
   return (await ask((prompter) => prompter.confirm({ message }))) ?? false;
 }
 
-/** Ctrl-C gives no answer. */
+/** Returns `undefined` on Ctrl-C. */
 async function ask<Answer>(
   question: (prompter: WizardPrompter) => Promise<Answer>,
 ): Promise<Answer | undefined> {

@@ -1,4 +1,4 @@
-// Declares the commands. Each imports its work on first use, which keeps loading cheap.
+// Declares the commands. Each imports its module on first use, which keeps loading cheap.
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 import type { LazyPool } from "../pool.js";
 import { POOL_STATS_METHOD, POOL_STATS_SCOPE, readPoolStats } from "./pool-stats.js";

@@ -11,7 +11,7 @@ const MIN_TEXT_WIDTH = 40;
 /** A word, or a quoted command, which must stay on one line to be copied. */
 const UNBREAKABLE = /(?:`[^`]*`|\S)+/g;
 
-/** Without `columns`, as in a pipe, lines are left whole. */
+/** Without `columns`, as in a pipe, lines are not wrapped. */
 export function renderForTerminal(blocks: Block[], columns = Infinity): string {
   const render = (block: Block): string[] => {
     if ("heading" in block) return [theme.heading(block.heading)];
@@ -36,7 +36,7 @@ export function renderForChat(blocks: Block[]): string {
   return joinBlocks(blocks, render);
 }
 
-/** A blank line parts blocks, but a heading stays with what follows it. */
+/** Puts a blank line after each block except a heading. */
 function joinBlocks(blocks: Block[], render: (block: Block) => string[]): string {
   return blocks
     .flatMap((block) => [...render(block), ...("heading" in block ? [] : [""])])
@@ -83,7 +83,7 @@ function align(table: string[][]): string[] {
   );
 }
 
-/** Model names and error texts come from servers, and must not drive the terminal. */
+/** Model names and error texts come from servers, so terminal control sequences are removed. */
 function printable(text: string): string {
   return sanitizeTerminalText(text.replace(/\s+/g, " "));
 }

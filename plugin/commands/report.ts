@@ -1,4 +1,4 @@
-// What a command found, apart from where it is shown.
+// A command's result, before it is rendered for a terminal or chat.
 import { formatErrorMessage } from "openclaw/plugin-sdk/error-runtime";
 import { CopilotError } from "../../lib/index.cjs";
 import type { ConfigProblem } from "../../lib/index.cjs";

@@ -48,7 +48,7 @@ export async function setup(
   if (!approved) return report(false, false, "Nothing was written. Pass --yes to write it.");
 
   await mutateConfigFile({
-    // An edit made while the question was open fails the write, and is not lost.
+    // If the file was edited during the confirmation prompt, the write fails rather than overwrite it.
     baseHash: snapshot.hash,
     afterWrite: { mode: "auto" },
     mutate: (draft) => applyChanges(draft, changes),
@@ -78,7 +78,7 @@ async function findNewProblems(agent: Agent, changes: Change[]): Promise<Finding
     .map(problemFinding);
 }
 
-/** A login, a key or a network can come later, so only a model that the account lacks is a failure. */
+/** A login, a key or a network can be set up later, so only a model that the account lacks is a failure. */
 async function checkAccess(
   agent: Agent,
   pool: CopilotClientPool,

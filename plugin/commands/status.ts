@@ -89,7 +89,7 @@ function poolBlocks(stats: PoolStats | null): Block[] {
 }
 
 function turnRow({ endedAt, agentId, model, durationMs, session, error }: Turn): string[] {
-  // Swedish dates read as ISO's, in local time.
+  // The Swedish locale formats local time as YYYY-MM-DD HH:MM:SS.
   const ended = new Date(endedAt).toLocaleString("sv");
   const took = `${(durationMs / 1000).toFixed(2)} s`;
   return [ended, agentId, model, took, session ?? "-", error?.code ?? "ok"];

@@ -1,4 +1,4 @@
-// Whether GitHub takes the agent's credential, and offers the models that the config routes to it.
+// Whether GitHub accepts the agent's credential, and offers the models that the config routes to it.
 import type { CopilotClientPool, Credentials } from "../../lib/index.cjs";
 import { resolveCredentials } from "../credentials.js";
 import { parseRef } from "../routing.js";

@@ -35,7 +35,7 @@ export function readModels(
   return withDeadline("GitHub", (signal) => pool.listModels({ ...credentials, signal }));
 }
 
-/** The sources that hold a token, the winner first: the library's choice, with each winner taken away in turn. */
+/** The sources that hold a token, in order of precedence. Resolves repeatedly, removing each one found. */
 export async function rankTokenSources(credentials: Credentials): Promise<string[]> {
   const sources: string[] = [];
   const env = { ...process.env };

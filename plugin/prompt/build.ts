@@ -1,4 +1,4 @@
-// All that the model is told in one turn, after other plugins have had their say.
+// The system message, prompt and tools of one turn, after other plugins' hooks have changed them.
 import { resolveAgentHarnessBeforePromptBuildResult } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
 import type { OfferedTools } from "../openclaw/tools.js";
@@ -6,7 +6,7 @@ import type { ToolSurface } from "../tools/surface.js";
 import type { HostMessage } from "../types.js";
 import { assembleContext } from "./context-engine.js";
 import { IDENTITY } from "./guidance.js";
-import { asContext, asWords } from "./markers.js";
+import { asContext, escapeMarkers } from "./markers.js";
 import { buildSystemPrompt, joinSections } from "./system.js";
 import { buildTurnContext } from "./turn-context.js";
 
@@ -16,16 +16,16 @@ export interface Prompt {
   offered: OfferedTools;
 }
 
-interface Ingredients {
+interface PromptInputs {
   surface: ToolSurface;
   history: HostMessage[];
   workspaceFiles?: string;
   promptId: string;
 }
 
-export async function buildPrompt(run: Run, ingredients: Ingredients): Promise<Prompt> {
+export async function buildPrompt(run: Run, inputs: PromptInputs): Promise<Prompt> {
   const { attempt, transcript } = run;
-  const { surface, history, workspaceFiles, promptId } = ingredients;
+  const { surface, history, workspaceFiles, promptId } = inputs;
   let offered = surface.offer();
   if (run.isRaw) {
     transcript.replaceHistory([]);
@@ -55,7 +55,7 @@ export async function buildPrompt(run: Run, ingredients: Ingredients): Promise<P
     systemMessage: built.developerInstructions,
     prompt: joinSections([
       asContext(buildTurnContext(run, offered.callableToolNames)),
-      asWords(built.prompt, Boolean(attempt.internalEvents?.length)),
+      escapeMarkers(built.prompt, Boolean(attempt.internalEvents?.length)),
     ]),
     offered,
   };

@@ -1,4 +1,4 @@
-// A context-engine plugin's say in what the model sees, and its notice of what was said.
+// Lets a context-engine plugin change the history before a turn, and gives it the messages afterwards.
 import { isDeepStrictEqual } from "node:util";
 import {
   assembleHarnessContextEngine,

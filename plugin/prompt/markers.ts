@@ -1,4 +1,4 @@
-// The markers that set OpenClaw's facts apart from what people write.
+// The tags that separate OpenClaw's context from user text in a prompt.
 
 export const CONTEXT_TAG = "openclaw_context";
 
@@ -7,15 +7,15 @@ const HOST_MARKERS = /<<<(?=(?:BEGIN|END)_OPENCLAW_INTERNAL_CONTEXT)/gi;
 const CONTEXT_BLOCK = new RegExp(`^<${CONTEXT_TAG}>.*?</${CONTEXT_TAG}>\\s*`, "s");
 
 export function asContext(facts: string): string {
-  return `<${CONTEXT_TAG}>\n${asWords(facts)}\n</${CONTEXT_TAG}>`;
+  return `<${CONTEXT_TAG}>\n${escapeMarkers(facts)}\n</${CONTEXT_TAG}>`;
 }
 
 export function withoutContext(prompt: string): string {
   return prompt.replace(CONTEXT_BLOCK, "");
 }
 
-/** Leaves the text unable to open or close a block. Only the host's own events may keep its markers. */
-export function asWords(text: string, holdsHostEvents = false): string {
-  const words = text.replace(OUR_TAGS, "&lt;");
-  return holdsHostEvents ? words : words.replace(HOST_MARKERS, "&lt;<<");
+/** Escapes tags that would open or close a context block. The host's markers stay in its own events. */
+export function escapeMarkers(text: string, holdsHostEvents = false): string {
+  const escaped = text.replace(OUR_TAGS, "&lt;");
+  return holdsHostEvents ? escaped : escaped.replace(HOST_MARKERS, "&lt;<<");
 }

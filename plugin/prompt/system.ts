@@ -58,7 +58,7 @@ function mainAgentSections({ attempt, agentId, workspace }: Run, callable: Set<s
   const repliesByText = attempt.sourceReplyDeliveryMode !== "message_tool_only";
   const ifCallable = (name: string): string | undefined => (callable.has(name) ? name : undefined);
   return [
-    // A context engine brings its own account of memory.
+    // A context engine adds its own instructions about memory.
     !attempt.contextEngine &&
       buildMemorySystemPromptAddition({
         availableTools: callable,

@@ -1,4 +1,4 @@
-// The facts that change between turns, which travel with the user's message.
+// The facts that change between turns, which are sent with the user's message.
 import { buildTemporalContextText } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
 import { buildWatchedSessionsHarnessContext } from "../openclaw/attempt.js";

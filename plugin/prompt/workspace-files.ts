@@ -1,4 +1,4 @@
-// AGENTS.md and its kin, which the runtime is not allowed to load for itself.
+// AGENTS.md and the other workspace files, which the runtime is not allowed to load for itself.
 import { basename, join, relative } from "node:path";
 import {
   buildBootstrapContextForFiles,
@@ -56,7 +56,7 @@ async function readFiles(
     runKind: attempt.bootstrapContextRunKind,
     warn,
   });
-  // The first-run interview needs a person on the other end.
+  // BOOTSTRAP.md has the model question the user, so runs with no user leave it out.
   const isAttended =
     (attempt.bootstrapContextRunKind ?? "default") === "default" &&
     !isSubagentSessionKey(attempt.sessionKey);

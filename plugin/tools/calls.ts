@@ -33,7 +33,7 @@ export class ToolCalls {
     this.#run = run;
     this.#finishTurn = finishTurn;
     this.outcomes = new ToolOutcomes(run);
-    // Middleware can name only the host's own runtimes, and these are the host's tools.
+    // Middleware registers only for the host's own runtime ids, so with `copilot` none would run.
     const ids = { agentId: run.agentId, sessionId, sessionKey, runId };
     this.#middleware = createAgentToolResultMiddlewareRunner({ runtime: "openclaw", ...ids });
   }
@@ -137,7 +137,7 @@ export class ToolCalls {
 
 class InvalidArguments extends Error {}
 
-/** The runtime passes on whatever the model wrote. */
+/** The runtime does not validate the model's arguments. */
 function checkedArguments({ tool, args }: Call): unknown {
   try {
     const prepared = tool.prepareArguments?.(args) ?? args;

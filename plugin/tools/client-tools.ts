@@ -1,4 +1,4 @@
-// Tools that an API client declared and runs for itself. A call ends the turn and goes back to it.
+// Tools that an API client declared and runs for itself. A call ends the turn and is returned to the client.
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { OpenClawTool } from "../../lib/index.cjs";
 import type { Attempt, AttemptResult } from "../types.js";
@@ -13,9 +13,9 @@ export function clientTools(attempt: Attempt, calls: ClientToolCalls): OpenClawT
     parameters,
     async execute(toolCallId, params, signal) {
       const call = { toolName: name, toolCallId, params, signal };
-      const verdict = await attempt.hostCapabilities.runBeforeToolCall(call);
-      if (verdict.blocked) throw new Error(verdict.reason);
-      calls.push({ name, params: asRecord(verdict.params) });
+      const decision = await attempt.hostCapabilities.runBeforeToolCall(call);
+      if (decision.blocked) throw new Error(decision.reason);
+      calls.push({ name, params: asRecord(decision.params) });
       const text = "The client is running this tool. Its result will come in the next message.";
       return { content: [{ type: "text", text }], terminate: true };
     },

@@ -36,7 +36,7 @@ export class Deliveries {
     this.#attempt = attempt;
   }
 
-  /** The chat takes replies only by tool and has had one, so the model's text is not for it. */
+  /** The chat takes replies only by tool and has had one, so the model's text is not delivered. */
   get replacesText(): boolean {
     return this.#answeredSource && this.#attempt.sourceReplyDeliveryMode === "message_tool_only";
   }
@@ -51,10 +51,10 @@ export class Deliveries {
       : isDeliveredMessagingToolResult({ toolName, args, result, isError });
     if (!delivered) return false;
 
-    const route = this.#currentRoute();
+    const chat = this.#currentChat();
     const named =
-      args.provider || args.channel ? args : { ...args, provider: route.currentProvider };
-    const intended = extractMessagingToolSend(toolName, named, route);
+      args.provider || args.channel ? args : { ...args, provider: chat.currentProvider };
+    const intended = extractMessagingToolSend(toolName, named, chat);
     const send = intended && extractMessagingToolSendResult(intended, result);
     const answersSource = isDeliveredMessageToolOnlySourceReplyResult({
       sourceReplyDeliveryMode: this.#attempt.sourceReplyDeliveryMode,
@@ -64,7 +64,7 @@ export class Deliveries {
       isError,
       deliveryConfirmed: true,
       allowExplicitSourceRoute: isDeliveredMessagingToolSendToCurrentSource({
-        ...route,
+        ...chat,
         send,
         deliveredPayload: result,
       }),
@@ -93,7 +93,7 @@ export class Deliveries {
     return { ...this.#sent, ...this.#source, didDeliverSourceReplyViaMessageTool };
   }
 
-  #currentRoute() {
+  #currentChat() {
     const attempt = this.#attempt;
     return {
       config: attempt.config,

@@ -1,5 +1,5 @@
 // The attempt's context, as the host's tool factory takes it. A missing field raises no error: it
-// denies an owner or widens a policy.
+// silently removes an owner's rights or loosens a policy.
 import { realpathSync } from "node:fs";
 import {
   buildEmbeddedAttemptToolRunContext,

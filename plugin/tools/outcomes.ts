@@ -54,7 +54,7 @@ export class ToolOutcomes {
     this.deliveries = new Deliveries(run.attempt);
   }
 
-  /** A call that has not ended may yet do anything. */
+  /** A call that is still running counts as a side effect. */
   get hadSideEffects(): boolean {
     return this.#hadSideEffect || this.#started > this.#metas.length;
   }

@@ -15,7 +15,7 @@ import { textOf } from "../transcript/from-host.js";
 import type { HostToolResult } from "../types.js";
 import type { Call, Outcome } from "./types.js";
 
-/** A chatty command reports its whole output again with every chunk. */
+/** Updates are throttled because each one holds a command's whole output so far. */
 const UPDATE_INTERVAL_MS = 250;
 
 export class ToolProgress {
@@ -46,7 +46,7 @@ export class ToolProgress {
     emit("item", { ...activity, startedAt: this.#startedAt });
     emit("tool", { ...this.#identity(), phase: "start", args: sanitizeToolArgs(args) });
     if (!(attempt.shouldEmitToolResult?.() ?? this.#isVerbose("on", "full"))) return;
-    // A command line may hold secrets, so only the fullest level shows it.
+    // A command line may hold secrets, so only the verbose level `full` shows it.
     const hidesDetail = this.#isCommand() && !this.#isVerbose("full");
     await this.#tellUser(this.#headline(hidesDetail ? undefined : this.summary));
   }

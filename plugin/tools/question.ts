@@ -12,12 +12,12 @@ export async function askUser(
 ): Promise<string | undefined> {
   const { question, choices, allowFreeform } = asked;
   // The call does not pass through a bridged tool, where policy would otherwise see it.
-  const verdict = await attempt.hostCapabilities.runBeforeToolCall({
+  const decision = await attempt.hostCapabilities.runBeforeToolCall({
     toolName: "ask_user",
     params: asked,
     signal,
   });
-  if (verdict.blocked) return undefined;
+  if (decision.blocked) return undefined;
 
   const outcome = await runAgentHarnessGatewayQuestion({
     questions: [

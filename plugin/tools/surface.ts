@@ -53,7 +53,7 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
   });
   run.defer(runtime.cleanup);
 
-  // The tools that schedule or spawn work read these, to pass on no more than this turn may call.
+  // The tools that schedule or spawn work read these, so that the work gets only this turn's tools.
   const inheritedNames: string[] = [];
   const cronCreatorTools: { name: string; aliasName?: string }[] = [];
   const built = createTools(

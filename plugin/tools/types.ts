@@ -10,7 +10,7 @@ export interface Call {
 }
 
 export interface Outcome {
-  /** As the tool returned it. Only this can prove a delivery or a spawn. */
+  /** As the tool returned it. Deliveries and spawns are read from this, since middleware may alter them. */
   original: HostToolResult;
   /** After result middleware. */
   shown: HostToolResult;

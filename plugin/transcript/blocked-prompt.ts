@@ -1,4 +1,5 @@
-// OpenClaw stores a message before a hook can block it. A note after it keeps it from the model.
+// OpenClaw stores a prompt before a hook can block it. So a note is stored after a blocked prompt,
+// and the prompt is left out whenever the history is read.
 import type { KeyedMessage } from "./history.js";
 
 /** Stored transcripts hold this, so it cannot change. */

@@ -28,9 +28,11 @@ type Chat = StoreContext & { model: AnyModel; contextTokenBudget?: number };
 type IsShown = (answer: AssistantMessage) => Promise<boolean>;
 
 const INTERNAL_PROMPT = "internal:";
-const BYTES_PER_TOKEN = 8;
+/** Sizes the history that other plugins are given. Generous, since stored messages are JSON with metadata. */
+const STORED_BYTES_PER_TOKEN = 8;
 const DEFAULT_TOKEN_BUDGET = 128_000;
-const RECENT_BYTES = 4 * 1024 * 1024;
+/** How far back to look for a user message that may be stored already. */
+const DUPLICATE_SEARCH_BYTES = 4 * 1024 * 1024;
 
 export class ChatTranscript {
   /** What each tool returned, by call id, with its images and details. */
@@ -45,7 +47,7 @@ export class ChatTranscript {
   readonly #converted = new Map<string, HostMessage>();
   readonly #writtenKeys = new Set<string>();
   #replacedHistory?: HostMessage[];
-  /** Until this turn's prompt comes, the library is making writes that earlier turns left pending. */
+  /** False until this turn's prompt is appended. Appends before it are pending writes of earlier turns. */
   #hasBegun = false;
 
   constructor(chat: Chat) {
@@ -72,7 +74,7 @@ export class ChatTranscript {
     const position = this.#replacedHistory ? undefined : this.#store.position;
     return {
       sessionId: this.#store.position && this.#chat.sessionId,
-      // The runtime runs no tool here. A turn's own cwd would only cost a rebuild when it changes.
+      // Not the turn's cwd: the runtime runs no tool itself, and a change would rebuild the session.
       workingDirectory: this.#chat.workspaceDir,
       incognito: this.isIncognito,
       transcript: {
@@ -107,10 +109,12 @@ export class ChatTranscript {
     await this.#write([blockedPromptNote(promptId)]);
   }
 
-  /** All that came before this turn, for other plugins to look at. */
+  /** The messages before this turn, for other plugins' hooks. */
   async earlierMessages(): Promise<HostMessage[]> {
     const tokens = this.#chat.contextTokenBudget ?? DEFAULT_TOKEN_BUDGET;
-    const history = withoutBlockedPrompts(await this.#store.readCached(tokens * BYTES_PER_TOKEN));
+    const history = withoutBlockedPrompts(
+      await this.#store.readCached(tokens * STORED_BYTES_PER_TOKEN),
+    );
     return history.filter(({ key }) => !this.#userTurns.has(key)).map(({ message }) => message);
   }
 
@@ -172,7 +176,7 @@ export class ChatTranscript {
     if (message.role === "toolResult") return true;
     if (!this.#userTurns.has(message.id)) {
       if (message.id.startsWith(INTERNAL_PROMPT)) return false;
-      return !(await this.#read(RECENT_BYTES)).some(({ key }) => key === message.id);
+      return !(await this.#read(DUPLICATE_SEARCH_BYTES)).some(({ key }) => key === message.id);
     }
     const turn = this.#userTurns.get(message.id);
     return turn !== undefined && !(await turn.storeByHost());

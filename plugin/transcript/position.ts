@@ -1,4 +1,4 @@
-// How far into OpenClaw's transcript a runtime session has seen.
+// The position in OpenClaw's transcript up to which a runtime session has the messages.
 import type { TranscriptEvent, TranscriptTarget } from "../openclaw/transcript.js";
 import { textOf } from "./from-host.js";
 import { endOf, scan } from "./scan.js";
@@ -36,7 +36,7 @@ export class Position {
   }
 }
 
-/** OpenClaw answers these itself. If a model did, its answer is an event of its own. */
+/** Slash commands can be skipped: OpenClaw answers them, and a model's answer would be a separate event. */
 function isCommand({ message }: TranscriptEvent): boolean {
   return message?.role === "user" && /^\/[\w-]+(?:\s|$)/.test(textOf(message.content));
 }

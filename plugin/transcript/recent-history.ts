@@ -1,5 +1,5 @@
 // OpenClaw's own memory plugin has a prompt hook, and such a hook must be given the history. So that
-// this does not cost a full read on every turn, recent chats keep theirs and add what is new.
+// this does not cost a full read on every turn, the history of recent chats is cached and extended.
 import { keyOf } from "../openclaw/message-fields.js";
 import type { TranscriptTarget } from "../openclaw/transcript.js";
 import { readStoredHistory } from "./history.js";
@@ -7,7 +7,7 @@ import type { KeyedMessage } from "./history.js";
 import { endOf, scan } from "./scan.js";
 
 const MAX_CHATS = 32;
-/** A deletion reaches another load of the plugin, so a chat's text leaves this one by age. */
+/** Entries expire because this load of the plugin is not told when a chat is deleted. */
 const KEPT_MS = 5 * 60_000;
 
 interface Recent {

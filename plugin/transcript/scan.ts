@@ -16,7 +16,7 @@ const BOOKKEEPING = new Set([
 ]);
 
 /**
- * Offers `accept` each event that matters to a model. Returns the cursor of the end, or `undefined`
+ * Calls `accept` with each event that matters to a model. Returns the cursor of the end, or `undefined`
  * if it refused one or the transcript was rewritten.
  */
 export async function scan(
@@ -35,7 +35,7 @@ export async function scan(
   }
 }
 
-/** The cursor of the end. An earlier cursor saves reading from the start, if it still holds. */
+/** The cursor of the end. An earlier cursor saves reading from the start, if it is still valid. */
 export async function endOf(target: TranscriptTarget, from?: string): Promise<string | undefined> {
   const end = await scan(target, from, () => true);
   return end ?? (from === undefined ? undefined : endOf(target));

@@ -5,7 +5,7 @@ import type { HostUserMessage, UserTurnRecorder } from "../types.js";
 export interface UserTurn {
   key: string;
   message: HostUserMessage;
-  /** Whether the host has dealt with storing it. If not, the mirror stores `message`. */
+  /** Whether the host has dealt with storing it. If not, `ChatTranscript` stores `message`. */
   storeByHost(): Promise<boolean>;
 }
 

@@ -1,4 +1,4 @@
-// Writes messages into OpenClaw's transcript, past the hooks that may change or suppress them.
+// Writes messages into OpenClaw's transcript, after running the hooks that may change or suppress them.
 import {
   getAgentHarnessHookRunner,
   projectAgentHarnessTranscriptMessageForDisplay,
