@@ -3,6 +3,7 @@ import { CopilotError } from "../../lib/index.cjs";
 import type { TurnResult } from "../../lib/index.cjs";
 import { attest } from "../artifact.js";
 import { resolveModelAccess } from "../model.js";
+import { resolveLiveToolResultMaxChars } from "../openclaw/tools.js";
 import type { LazyPool } from "../pool.js";
 import { buildPrompt } from "../prompt/build.js";
 import { finishContextTurn } from "../prompt/context-engine.js";
@@ -14,7 +15,7 @@ import type { ClientToolCalls } from "../tools/client-tools.js";
 import { askUser } from "../tools/question.js";
 import { buildToolSurface } from "../tools/surface.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
-import type { AttemptResult, CopilotAttemptParams, HostMessage } from "../types.js";
+import type { Attempt, AttemptResult, CopilotAttemptParams, HostMessage } from "../types.js";
 import { registerActiveRun } from "./active-run.js";
 import type { TurnState } from "./active-run.js";
 import { bestEffort } from "./best-effort.js";
@@ -128,6 +129,7 @@ class AttemptRunner {
         ...offered.tools.map((tool) => this.#calls.bridge(tool)),
         ...clientTools(attempt, this.#clientCalls),
       ],
+      ...toolResultLimit(attempt),
       thinkLevel: attempt.thinkLevel,
       reasoningEffort: attempt.reasoningEffort,
       infiniteSessionConfig: attempt.infiniteSessionConfig,
@@ -168,4 +170,12 @@ class AttemptRunner {
   #opening(): HostMessage[] {
     return this.#userMessage ? [...this.#history, this.#userMessage] : this.#history;
   }
+}
+
+/** The share of the context that OpenClaw allows one tool result. The library does the cutting. */
+function toolResultLimit({ contextTokenBudget }: Attempt): { maxToolResultChars?: number } {
+  if (!contextTokenBudget) return {};
+  return {
+    maxToolResultChars: resolveLiveToolResultMaxChars({ contextWindowTokens: contextTokenBudget }),
+  };
 }

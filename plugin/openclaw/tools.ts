@@ -11,10 +11,7 @@ export {
 } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 export type { CatalogExecutor, OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 export { validateToolArguments } from "openclaw/plugin-sdk/llm";
-export {
-  resolveLiveToolResultMaxChars,
-  sliceToolResultTextToBudget,
-} from "openclaw/plugin-sdk/text-utility-runtime";
+export { resolveLiveToolResultMaxChars } from "openclaw/plugin-sdk/text-utility-runtime";
 
 type ToolFactory = NonNullable<Attempt["hostCapabilities"]["createToolSurface"]>;
 

@@ -151,7 +151,6 @@ declare module "openclaw/plugin-sdk/llm" {
 
 declare module "openclaw/plugin-sdk/text-utility-runtime" {
   export function resolveLiveToolResultMaxChars(params: { contextWindowTokens: number }): number;
-  export function sliceToolResultTextToBudget(text: string, maxChars: number): string;
 }
 
 declare module "openclaw/plugin-sdk/fetch-runtime" {

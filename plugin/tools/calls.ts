@@ -17,7 +17,6 @@ import type { CatalogExecutor } from "../openclaw/tools.js";
 import type { HostTool, HostToolResult } from "../types.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";
-import { fitToContext } from "./result-size.js";
 import type { Call, Outcome } from "./types.js";
 
 type Execute = (onUpdate: (partial: HostToolResult) => void) => Promise<HostToolResult>;
@@ -81,7 +80,7 @@ export class ToolCalls {
       isError,
     });
     transcript.toolResults.set(id, shown);
-    return { content: fitToContext(shown.content, attempt), isError, terminate: shown.terminate };
+    return { content: shown.content, isError, terminate: shown.terminate };
   }
 
   async #observe(call: Call, execute: Execute): Promise<Outcome> {
