@@ -1,7 +1,8 @@
-// Forgets the runtime's side of a chat that OpenClaw resets, rewinds or deletes.
-import { resolveAgentDir, resolveSessionAgentId } from "openclaw/plugin-sdk/agent-scope-runtime";
+// Removes the runtime session of a chat that OpenClaw resets, rewinds or deletes.
+import { resolveAgentDir } from "openclaw/plugin-sdk/agent-scope-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { PreparedReset, SessionLocation } from "../lib/index.cjs";
+import { resolveSessionAgentId } from "./openclaw/agents.js";
 import type { LazyPool } from "./pool.js";
 import { publishedPools } from "./published-pools.js";
 import type { PublishedPool } from "./published-pools.js";
@@ -60,7 +61,7 @@ async function withOwners<Result>(
   try {
     return await pool.borrow((borrowed) => work([borrowed]));
   } catch (error) {
-    // OpenClaw asks every harness about every chat, and a broken install of ours must not stop it.
+    // OpenClaw calls every harness for every removal, so a missing binary must not fail the removal.
     if (error instanceof CopilotError && error.code === "COPILOT_BINARY_MISSING") return work([]);
     throw error;
   }

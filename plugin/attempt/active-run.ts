@@ -7,19 +7,18 @@ import {
   formatErrorMessage,
   setActiveEmbeddedRun,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { hasPromptImageInput } from "openclaw/plugin-sdk/session-transcript-runtime";
 import { CopilotError } from "../../lib/index.cjs";
 import type { Turn } from "../../lib/index.cjs";
+import { injectionFields } from "../openclaw/attempt.js";
+import type { RunHandle, Steering } from "../openclaw/attempt.js";
+import { hasPromptImageInput } from "../openclaw/transcript.js";
 import { loadImages } from "../prompt/images.js";
-import { asWords } from "../prompt/markers.js";
+import { escapeMarkers } from "../prompt/markers.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { Run } from "./scope.js";
 
-type Handle = Parameters<typeof setActiveEmbeddedRun>[1];
-type Injection = Required<NonNullable<Handle["messageInjectionV2"]>>;
-
 export interface TurnState {
-  /** Set while the runtime has the turn. */
+  /** Set while the turn is running. */
   turn?: Turn;
   isCompacting: boolean;
 }
@@ -27,8 +26,8 @@ export interface TurnState {
 export function registerActiveRun(run: Run, state: TurnState): void {
   const { attempt, agentId, signal } = run;
   const { sessionId, sessionKey, sessionFile, replyOperation } = attempt;
-  const injection = createInjection(run, state);
-  const cancel: Handle["cancel"] = (reason) => {
+  const steering = createSteering(run, state);
+  const cancel: RunHandle["cancel"] = (reason) => {
     if (signal.aborted) return;
     attempt.onDeferredLifecycleAbort?.(reason);
     attempt.onAttemptAbort?.();
@@ -44,26 +43,25 @@ export function registerActiveRun(run: Run, state: TurnState): void {
     terminalReplyExpectation: attempt.terminalReplyExpectation,
     supportsQueueMessageImages: true,
     supportsTranscriptCommitWait: true,
-    messageInjectionV2: injection,
-    queueMessage: (text, options) => injection.queueMessage(text, options, () => {}, "run"),
+    ...injectionFields(steering),
     preemptByVisibleTurn:
       replyOperation?.turnKind === "heartbeat" ? () => replyOperation.supersede() : undefined,
-    isStreaming: injection.isAvailable,
+    isStreaming: steering.isAvailable,
     isStopped: () => signal.aborted,
     isAborted: () => signal.aborted,
     isCompacting: () => state.isCompacting,
-    // The library bounds every silence itself.
+    // The library has its own inactivity timeout, so the host need not watch for a stalled turn.
     ownsLiveness: () => state.turn !== undefined && !signal.aborted,
     cancel,
     abort: cancel,
-  } satisfies Handle;
+  } satisfies RunHandle;
 
   replyOperation?.attachBackend(handle);
   setActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile, agentId);
   run.defer(() => clearActiveEmbeddedRun(sessionId, handle, sessionKey, sessionFile));
 }
 
-function createInjection(run: Run, state: TurnState): Injection {
+function createSteering(run: Run, state: TurnState): Steering {
   const { sessionId, sessionKey = sessionId, hostCapabilities } = run.attempt;
   const guarded = (assertSourceCurrent: () => void) => (): void => {
     assertSourceCurrent();
@@ -71,11 +69,10 @@ function createInjection(run: Run, state: TurnState): Injection {
     run.signal.throwIfAborted();
   };
 
-  const injection: Injection = {
-    version: 2,
+  const steering: Steering = {
     isAvailable: () => state.turn?.steerable === true && !run.signal.aborted,
 
-    async claimPendingUserInputAnswer(text, options, assertCurrent, kind) {
+    async answerQuestion(text, options, assertCurrent, kind) {
       if (!options?.isInboundUserMessage || hasPromptImageInput(options)) return false;
       return claimPendingAgentQuestionAnswer({
         sessionKey,
@@ -85,19 +82,19 @@ function createInjection(run: Run, state: TurnState): Injection {
       });
     },
 
-    cancelPendingUserInput: (resolvedBy, assertCurrent, kind) =>
+    cancelQuestion: (resolvedBy, assertCurrent, kind) =>
       cancelPendingAgentQuestionForSession({
         sessionKey,
         resolvedBy,
         authority: { kind, assertCurrent: guarded(assertCurrent) },
       }),
 
-    async queueMessage(text, options = {}, assertCurrent, kind) {
-      if (await injection.claimPendingUserInputAnswer(text, options, assertCurrent, kind)) {
+    async steer(text, options = {}, assertCurrent, kind) {
+      if (await steering.answerQuestion(text, options, assertCurrent, kind)) {
         return options.onQueueAccepted?.(true);
       }
       if (options.isInboundUserMessage && hasPromptImageInput(options)) {
-        await injection.cancelPendingUserInput("image-reply", assertCurrent, kind);
+        await steering.cancelQuestion("image-reply", assertCurrent, kind);
       }
 
       let stored: Promise<void>;
@@ -106,9 +103,9 @@ function createInjection(run: Run, state: TurnState): Injection {
         const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
         const images = await loadImages(run, { ...options, prompt: text });
         if (!state.turn) throw new Error("The turn has ended.");
-        const promptId = run.conversation.expectUserTurn(userTurn);
+        const promptId = run.transcript.expectUserTurn(userTurn);
         stored = state.turn.steer(
-          { prompt: asWords(text, !options.isInboundUserMessage), promptId, images },
+          { prompt: escapeMarkers(text, !options.isInboundUserMessage), promptId, images },
           guarded(assertCurrent),
         );
       } catch (error) {
@@ -120,10 +117,10 @@ function createInjection(run: Run, state: TurnState): Injection {
       stored.catch(() => {});
     },
   };
-  return injection;
+  return steering;
 }
 
-/** A throw has the host send the message again, which is right only if the model never saw it. */
+/** Throwing makes the host send the message again, which is right only if the model never saw it. */
 function reportUnconfirmed(error: unknown) {
   if (error instanceof CopilotError && error.code === "COPILOT_NOT_STEERABLE") throw error;
   return { transcriptCommit: "unconfirmed" as const, errorMessage: formatErrorMessage(error) };

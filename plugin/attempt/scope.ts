@@ -9,7 +9,7 @@ import {
 import { SUBSCRIPTION } from "../credentials.js";
 import { hookContextOf } from "../hook-context.js";
 import type { HookContext } from "../hook-context.js";
-import { Conversation } from "../transcript/conversation.js";
+import { ChatTranscript } from "../transcript/chat-transcript.js";
 import type { Attempt, CopilotAttemptParams, HostModel } from "../types.js";
 import { bestEffort } from "./best-effort.js";
 import { resolveWorkspace } from "./workspace.js";
@@ -21,16 +21,16 @@ export interface Run extends AsyncDisposable {
   readonly agentDir: string;
   /** The session whose sandbox and tool policy apply. */
   readonly policySessionKey: string;
-  /** A probe of the bare model: no tools, guidance or history. */
+  /** A direct call to the model: no tools, guidance or history. */
   readonly isRaw: boolean;
   readonly needsMessageTarget: boolean;
   readonly workspace: Workspace;
-  readonly conversation: Conversation;
+  readonly transcript: ChatTranscript;
   readonly hookContext: HookContext;
   readonly signal: AbortSignal;
   /** Stops the model call and the running tools. */
   abort(reason?: unknown): void;
-  /** Tells gateway clients and the channel. Does nothing once the attempt has ended. */
+  /** Sends an event to gateway clients and the channel. Does nothing once the attempt has ended. */
   emit(stream: string, data: Record<string, unknown>): void;
   /** Runs `cleanup` when the attempt ends, latest first. */
   defer(cleanup: () => unknown): void;
@@ -51,8 +51,7 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
   const attempt: Attempt = { ...params, agentId, agentDir, contextEngine, model: modelOf(params) };
   const policySessionKey = attempt.sandboxSessionKey ?? sessionKey ?? sessionId;
   const controller = new AbortController();
-  const cleanups: (() => unknown)[] = [];
-  let ended = false;
+  const cleanups = new AsyncDisposableStack();
 
   return {
     attempt,
@@ -62,25 +61,25 @@ export async function openRun(params: CopilotAttemptParams): Promise<Run> {
     isRaw: attempt.modelRun === true || attempt.promptMode === "none",
     needsMessageTarget: attempt.requireExplicitMessageTarget ?? isSubagentSessionKey(sessionKey),
     workspace: await resolveWorkspace(attempt, policySessionKey),
-    conversation: new Conversation(attempt),
+    transcript: new ChatTranscript(attempt),
     hookContext: hookContextOf(attempt),
     signal: abortSignal ? AbortSignal.any([abortSignal, controller.signal]) : controller.signal,
     abort: (reason) => controller.abort(reason),
     emit(stream, data) {
-      if (ended) return;
+      if (cleanups.disposed) return;
       const { lifecycleGeneration } = attempt;
       emitAgentEvent({ runId, sessionKey, sessionId, agentId, lifecycleGeneration, stream, data });
       void bestEffort(() => attempt.onAgentEvent?.({ stream, data }));
     },
-    defer: (cleanup) => cleanups.unshift(cleanup),
-    async [Symbol.asyncDispose]() {
-      ended = true;
-      for (const cleanup of cleanups) await bestEffort(cleanup);
+    defer(cleanup) {
+      // A disposed stack throws, and a host tool may register its clean-up after the attempt.
+      if (!cleanups.disposed) cleanups.defer(async () => void (await bestEffort(cleanup)));
     },
+    [Symbol.asyncDispose]: () => cleanups.disposeAsync(),
   };
 }
 
-/** The host's helpers read a model's optional fields with care, so a partial one serves. */
+/** The cast is safe because the host's functions tolerate a model with missing fields. */
 function modelOf({ model }: CopilotAttemptParams): HostModel {
   if (typeof model !== "string") return model as HostModel;
   return { provider: SUBSCRIPTION, id: model.replace(`${SUBSCRIPTION}/`, "") } as HostModel;

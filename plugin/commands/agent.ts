@@ -1,4 +1,4 @@
-// The agent that a command is about, and the models that the config sends to `copilot` for it.
+// The agent that a command is about.
 import {
   listAgentIds,
   resolveAgentDir,
@@ -7,23 +7,21 @@ import {
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 import type { HostConfig } from "../types.js";
 
-export interface Host {
+export interface CommandContext {
   config: HostConfig;
   /** OpenClaw's own answers on default models, allowlists and runtimes. */
   rules: OpenClawPluginApi["runtime"]["modelConfig"];
 }
 
-export interface Agent extends Host {
+export interface Agent extends CommandContext {
   agentId: string;
   agentDir: string;
 }
 
-export interface ModelRef {
-  provider: string;
-  id: string;
-}
-
-export function selectAgent({ config, rules }: Host, requestedId: string | undefined): Agent {
+export function selectAgent(
+  { config, rules }: CommandContext,
+  requestedId: string | undefined,
+): Agent {
   const known = listAgentIds(config);
   const agentId = requestedId?.trim().toLowerCase() ?? tryResolveDefaultAgentId(config);
   if (agentId === undefined || !known.includes(agentId)) {
@@ -32,14 +30,4 @@ export function selectAgent({ config, rules }: Host, requestedId: string | undef
     throw new Error(`${cause}. Pass --agent with one of: ${known.join(", ")}.`);
   }
   return { config, rules, agentId, agentDir: resolveAgentDir(config, agentId) };
-}
-
-export function parseRef(ref: string): ModelRef {
-  const [provider, ...id] = ref.split("/");
-  return { provider, id: id.join("/") };
-}
-
-export function isRouted({ config, rules, agentId }: Agent, { provider, id }: ModelRef): boolean {
-  const { policy } = rules.resolveModelRuntimePolicy({ config, agentId, provider, modelId: id });
-  return policy?.id === "copilot";
 }

@@ -8,10 +8,11 @@ import type { CopilotModel, ModelAccess } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
 import { resolveModelAccess } from "../model.js";
 import type { AnyModel, ModelQuery } from "../model.js";
+import type { ModelRef } from "../routing.js";
 import type { HostConfig } from "../types.js";
-import type { Agent, ModelRef } from "./agent.js";
+import type { Agent } from "./agent.js";
 
-/** For the id `*`, one model stands for the provider. */
+/** The id `*` resolves to the provider's first model, or to `auto` for the subscription. */
 export async function resolveConfiguredModel(
   agent: Agent,
   ref: ModelRef,

@@ -1,6 +1,6 @@
 // `doctor --probe`: the one model call that any command makes.
 import type { ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
-import { isRouted, parseRef } from "./agent.js";
+import { isRouted, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { resolveConfiguredModel } from "./configured-model.js";
 import { withDeadline } from "./deadline.js";
@@ -25,7 +25,7 @@ export async function probe(
     const ref = isRouted(agent, preferred) ? preferred : parseRef(routes[0].model);
     const access = await resolveConfiguredModel(agent, ref);
     const model = `${ref.provider}/${access.model.id}`;
-    // Started first, so that the time is the model's.
+    // Started first, so that the measured time leaves out the runtime's start.
     await pool.startRuntime(access);
     const start = performance.now();
     await withDeadline(model, (signal) =>

@@ -9,9 +9,9 @@ import {
   resolveMainSessionDelegationMode,
   SKILL_WORKSHOP_TOOL_NAME,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import { buildMemorySystemPromptAddition } from "openclaw/plugin-sdk/core";
 import type { Run } from "../attempt/scope.js";
+import type { OfferedTools } from "../openclaw/tools.js";
 import * as guidance from "./guidance.js";
 
 type Section = string | false | undefined;
@@ -58,7 +58,7 @@ function mainAgentSections({ attempt, agentId, workspace }: Run, callable: Set<s
   const repliesByText = attempt.sourceReplyDeliveryMode !== "message_tool_only";
   const ifCallable = (name: string): string | undefined => (callable.has(name) ? name : undefined);
   return [
-    // A context engine brings its own account of memory.
+    // A context engine adds its own instructions about memory.
     !attempt.contextEngine &&
       buildMemorySystemPromptAddition({
         availableTools: callable,

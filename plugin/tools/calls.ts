@@ -9,35 +9,15 @@ import {
   runAgentHarnessAfterToolCallHook,
   sanitizeToolResult,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { consumeTrustedToolNoStartError } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import type { CatalogExecutor } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
-import { validateToolArguments } from "openclaw/plugin-sdk/llm";
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { OpenClawTool, ToolResult } from "../../lib/index.cjs";
 import type { Run } from "../attempt/scope.js";
+import { consumeTrustedToolNoStartError, validateToolArguments } from "../openclaw/tools.js";
+import type { CatalogExecutor } from "../openclaw/tools.js";
 import type { HostTool, HostToolResult } from "../types.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";
-import { fitToContext } from "./result-size.js";
-
-export interface Call {
-  tool: HostTool;
-  id: string;
-  args: Record<string, unknown>;
-  /** The `tool_call` or code-mode call that made this one. */
-  parentId?: string;
-}
-
-export interface Outcome {
-  /** As the tool returned it. Only this can prove a delivery or a spawn. */
-  original: HostToolResult;
-  /** After result middleware. */
-  shown: HostToolResult;
-  isError: boolean;
-  /** False if a guard stopped the call before the tool began. */
-  started: boolean;
-  thrown?: unknown;
-}
+import type { Call, Outcome } from "./types.js";
 
 type Execute = (onUpdate: (partial: HostToolResult) => void) => Promise<HostToolResult>;
 
@@ -52,7 +32,7 @@ export class ToolCalls {
     this.#run = run;
     this.#finishTurn = finishTurn;
     this.outcomes = new ToolOutcomes(run);
-    // Middleware can name only the host's own runtimes, and these are the host's tools.
+    // Middleware registers only for the host's own runtime ids, so with `copilot` none would run.
     const ids = { agentId: run.agentId, sessionId, sessionKey, runId };
     this.#middleware = createAgentToolResultMiddlewareRunner({ runtime: "openclaw", ...ids });
   }
@@ -92,15 +72,15 @@ export class ToolCalls {
     const { shown, isError } = await this.#observe(call, async (onUpdate) =>
       tool.execute(id, checkedArguments(call), signal, onUpdate),
     );
-    const { attempt, conversation } = this.#run;
+    const { attempt, transcript } = this.#run;
     finalizeToolTerminalPresentation({
       toolCallId: id,
       runId: attempt.runId,
       result: shown,
       isError,
     });
-    conversation.toolResults.set(id, shown);
-    return { content: fitToContext(shown.content, attempt), isError, terminate: shown.terminate };
+    transcript.toolResults.set(id, shown);
+    return { content: shown.content, isError, terminate: shown.terminate };
   }
 
   async #observe(call: Call, execute: Execute): Promise<Outcome> {
@@ -156,7 +136,7 @@ export class ToolCalls {
 
 class InvalidArguments extends Error {}
 
-/** The runtime passes on whatever the model wrote. */
+/** The runtime does not validate the model's arguments. */
 function checkedArguments({ tool, args }: Call): unknown {
   try {
     const prepared = tool.prepareArguments?.(args) ?? args;

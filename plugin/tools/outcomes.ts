@@ -5,7 +5,6 @@ import {
   extractToolResultMediaArtifact,
   filterToolResultMediaUrls,
   formatErrorMessage,
-  getChannelAgentToolMeta,
   getPluginToolMeta,
   getPluginToolSideEffectOwnerKey,
   HEARTBEAT_RESPONSE_TOOL_NAME,
@@ -14,12 +13,12 @@ import {
   normalizeHeartbeatToolResponse,
   sanitizeToolResult,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { normalizeAcceptedSessionSpawnResult } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import { asRecord, readStringValue } from "openclaw/plugin-sdk/string-coerce-runtime";
 import type { Run } from "../attempt/scope.js";
+import { isChannelTool, normalizeAcceptedSessionSpawnResult } from "../openclaw/tools.js";
 import type { AttemptResult, HostTool } from "../types.js";
-import type { Call, Outcome } from "./calls.js";
 import { Deliveries } from "./deliveries.js";
+import type { Call, Outcome } from "./types.js";
 
 /** Whether running this tool twice does no harm, whatever its arguments. */
 export function isReplaySafe(tool: HostTool): boolean {
@@ -29,7 +28,7 @@ export function isReplaySafe(tool: HostTool): boolean {
 }
 
 function isCore(tool: HostTool): boolean {
-  return !getPluginToolMeta(tool) && !getChannelAgentToolMeta(tool as never);
+  return !getPluginToolMeta(tool) && !isChannelTool(tool);
 }
 
 export class ToolOutcomes {
@@ -55,7 +54,7 @@ export class ToolOutcomes {
     this.deliveries = new Deliveries(run.attempt);
   }
 
-  /** A call that has not ended may yet do anything. */
+  /** A call that is still running counts as a side effect. */
   get hadSideEffects(): boolean {
     return this.#hadSideEffect || this.#started > this.#metas.length;
   }

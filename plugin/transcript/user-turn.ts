@@ -1,11 +1,11 @@
 // What the user said, as the transcript should hold it: without the context that the model is given.
+import { keyOf } from "../openclaw/message-fields.js";
 import type { HostUserMessage, UserTurnRecorder } from "../types.js";
-import { keyOf } from "./from-host.js";
 
 export interface UserTurn {
   key: string;
   message: HostUserMessage;
-  /** Whether the host has dealt with storing it. If not, the mirror stores `message`. */
+  /** Whether the host has dealt with storing it. If not, `ChatTranscript` stores `message`. */
   storeByHost(): Promise<boolean>;
 }
 

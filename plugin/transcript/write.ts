@@ -1,18 +1,19 @@
-// Writes messages into OpenClaw's transcript, past the hooks that may change or suppress them.
+// Writes messages into OpenClaw's transcript, after running the hooks that may change or suppress them.
 import {
   getAgentHarnessHookRunner,
   projectAgentHarnessTranscriptMessageForDisplay,
   runAgentHarnessBeforeMessageWriteHook,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { withIdentity } from "../openclaw/message-fields.js";
 import {
-  appendSessionTranscriptMessagesByIdentity,
+  appendToTranscript,
   publishSessionTranscriptUpdateByIdentity,
-} from "openclaw/plugin-sdk/session-transcript-runtime";
-import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
+} from "../openclaw/transcript.js";
+import type { TranscriptTarget } from "../openclaw/transcript.js";
 import type { Attempt, HostMessage, TranscriptAnchor } from "../types.js";
 import type { KeyedMessage } from "./history.js";
 
-export type MirrorContext = Partial<
+export type WriteContext = Partial<
   Pick<
     Attempt,
     | "agentId"
@@ -26,7 +27,7 @@ export type MirrorContext = Partial<
 > & { trigger?: string };
 
 /** The messages that the hooks let through, ready to store. */
-export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): HostMessage[] {
+export function prepareMessages(run: WriteContext, messages: KeyedMessage[]): HostMessage[] {
   const { agentId, sessionKey, inputProvenance, prepareAssistantTranscriptMessage, runId } = run;
   return messages.flatMap(({ key, message: original }) => {
     const message = runAgentHarnessBeforeMessageWriteHook({
@@ -43,27 +44,20 @@ export function prepareMessages(run: MirrorContext, messages: KeyedMessage[]): H
       inputProvenance,
       message,
     });
-    const metadata = { runId, ...(shown as { __openclaw?: object }).__openclaw };
-    return Object.assign({}, shown, { idempotencyKey: key, __openclaw: metadata });
+    return withIdentity(shown, key, runId);
   });
 }
 
 /** Stores all or none, tells the chat's viewers, and returns the place of the last. */
 export async function storeMessages(
-  run: MirrorContext,
+  run: WriteContext,
   target: TranscriptTarget,
   messages: HostMessage[],
 ): Promise<TranscriptAnchor | undefined> {
-  const rows = await appendSessionTranscriptMessagesByIdentity({
-    ...target,
-    config: run.config,
-    cwd: run.workspaceDir,
-    messages: messages.map((message) => ({
-      message,
-      // Without this, a repeated write fails because its timestamp differs from the stored one.
-      prepareMessageAfterIdempotencyCheck: (fresh) => fresh,
-    })),
-  });
+  const rows = await appendToTranscript(
+    { ...target, config: run.config, cwd: run.workspaceDir },
+    messages,
+  );
   for (const { appended, anchor, message, messageId } of rows) {
     if (!appended) continue;
     const messageSeq = anchor && anchor.activeMessagePosition + 1;
@@ -73,7 +67,7 @@ export async function storeMessages(
   return rows.at(-1)?.anchor;
 }
 
-function applyToolResultHook({ agentId, sessionKey }: MirrorContext, message: HostMessage) {
+function applyToolResultHook({ agentId, sessionKey }: WriteContext, message: HostMessage) {
   const hooks = getAgentHarnessHookRunner();
   if (message.role !== "toolResult" || !hooks?.hasHooks("tool_result_persist")) return message;
   const call = { toolName: message.toolName, toolCallId: message.toolCallId };
