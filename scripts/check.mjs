@@ -4,6 +4,7 @@ import { checkBindingTypes } from "./binding-types.mjs";
 import { compileTypeScript } from "./build.mjs";
 import { prependToPath, run, step, TaskError } from "./command.mjs";
 import { condaPrefix, fetchFromConda } from "./conda.mjs";
+import { checkCycles } from "./cycles.mjs";
 import { checkErrorCodes } from "./error-codes.mjs";
 import { unlessUpToDate } from "./stamp.mjs";
 import { checkWindows } from "./windows.mjs";
@@ -12,6 +13,7 @@ import { checkWindows } from "./windows.mjs";
 const TOOLS = ["actionlint=1.7.12", "cargo-deny=0.19.0", "shellcheck=0.11.0"];
 
 const CHECKS = {
+  cycles: checkCycles,
   bindings: checkBindingTypes,
   api: () => run("tsc", ["--project", "scripts/declared-api"]),
   codes: checkErrorCodes,
