@@ -1,34 +1,43 @@
 // Builds what the package ships: this platform's release binary, and dist/.
-import { copyFileSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { cargo, run, step } from "./command.mjs";
 import { unlessUpToDate } from "./stamp.mjs";
 
+/** A copy of the package with a debug binary. The checkout itself holds only release binaries. */
+export const DEBUG_PACKAGE = ".cache/debug";
+
 export async function build() {
   await compileTypeScript();
-  await buildAddon();
-}
-
-async function buildAddon() {
   const { platformName } = await import("../dist/lib/platform.cjs");
-  const addon = `copilot.${platformName()}.node`;
-  const files = { inputs: ["Cargo.toml", "Cargo.lock", "build.rs", "src"], outputs: [addon] };
-  return unlessUpToDate("addon", files, async () => {
-    const messages = await step("Building the Rust core (minutes, the first time)", () =>
-      cargo(["build", "--release", "--message-format=json-render-diagnostics"], { capture: true }),
-    );
-    // Overwriting the file in place would crash any process that has it loaded.
-    const draft = `${addon}.${process.pid}.tmp`;
-    copyFileSync(builtLibrary(messages), draft);
-    renameSync(draft, addon);
-  });
+  const inputs = ["Cargo.toml", "Cargo.lock", "build.rs", "src"];
+  // The stamp lets an up-to-date checkout start at once, and without Rust.
+  await unlessUpToDate("addon", { inputs, outputs: [`copilot.${platformName()}.node`] }, () =>
+    step("Building the Rust core (minutes, the first time)", () => napiBuild(["--release"])),
+  );
 }
 
-function builtLibrary(cargoMessages) {
-  return cargoMessages
-    .trim()
-    .split("\n")
-    .flatMap((line) => JSON.parse(line).filenames ?? [])
-    .findLast((file) => /openclaw_copilot\.(so|dylib|dll)$/.test(file));
+export async function buildDebugPackage() {
+  // With `--tests`, cargo compiles the addon and the Rust tests at once, from the same dependencies.
+  const args = ["--output-dir", DEBUG_PACKAGE, "--", "--lib", "--tests"];
+  await Promise.all([step("Building a debug core", () => napiBuild(args)), compileTypeScript()]);
+  for (const path of ["package.json", "dist"]) {
+    rmSync(join(DEBUG_PACKAGE, path), { recursive: true, force: true });
+    cpSync(path, join(DEBUG_PACKAGE, path), { recursive: true });
+  }
+}
+
+/** napi always names its target. Naming the same one has cargo reuse what napi compiled. */
+export function testRust() {
+  return cargo(["test", "--quiet", "--target", "host-tuple"]);
+}
+
+/** napi replaces the binary by a rename, so a process that has the old one loaded keeps running. */
+async function napiBuild(args) {
+  // Without Rust, this fails with advice on installing it.
+  await cargo(["--version"], { capture: true });
+  // Captured, since `npm pack` owns stdout.
+  await run("napi", ["build", "--platform", "--binary-only", ...args], { capture: true });
 }
 
 export function compileTypeScript() {
@@ -37,6 +46,7 @@ export function compileTypeScript() {
     "plugin",
     "doctor-contract-api.ts",
     "index.d.ts",
+    "core.d.cts",
     "tsconfig.json",
     "package-lock.json",
   ];
@@ -46,5 +56,6 @@ export function compileTypeScript() {
     await step("Compiling TypeScript", () => run("tsc", []));
     // The documented types, in the module format of the code, serve `import` and `require` alike.
     copyFileSync("index.d.ts", "dist/lib/index.d.cts");
+    copyFileSync("core.d.cts", "dist/lib/core.d.cts");
   });
 }

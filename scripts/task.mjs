@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeBindingTypes } from "./binding-types.mjs";
-import { build, compileTypeScript } from "./build.mjs";
+import { build, buildDebugPackage, compileTypeScript, DEBUG_PACKAGE, testRust } from "./build.mjs";
 import { check } from "./check.mjs";
 import { cargo, prependToPath, run, TaskError } from "./command.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
@@ -26,8 +26,16 @@ const TASKS = {
   /** Arguments go to vitest, and then only vitest runs. */
   async test(args) {
     await build();
-    if (args.length === 0) await cargo(["test"]);
+    if (args.length === 0) await testRust();
     await run("vitest", ["run", ...args]);
+  },
+
+  /** The tests that need no gateway, on a debug build. Arguments are as for `test`. */
+  async quick(args) {
+    await buildDebugPackage();
+    if (args.length === 0) await testRust();
+    const env = { RIG_PACKAGE: resolve(DEBUG_PACKAGE) };
+    await run("vitest", ["run", "--project=unit", "--project=library", ...args], { env });
   },
 
   async "pack-release"() {

@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { inspectConfig } from "@openclaw/copilot";
 import { callsTo } from "../rig/fixtures.mjs";
 import { startLibrary } from "../rig/library.mjs";
-import { CHECKOUT } from "../rig/package.mjs";
+import { CHECKOUT, PACKAGE } from "../rig/package.mjs";
 
 const pages = globSync(["*.md", "docs/*.md"], { cwd: CHECKOUT }).map((page) => ({
   page,
@@ -39,7 +39,7 @@ test.each(samples("js"))("a program in %s runs", async (_, sample) => {
   const { stdout } = await promisify(execFile)(
     process.execPath,
     ["--input-type=module", "-e", given + sample],
-    { cwd: CHECKOUT, env },
+    { cwd: PACKAGE, env },
   );
   expect(stdout).toMatch(/It is \d{4}-|GH_TOKEN/);
 });

@@ -4,13 +4,13 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { expect, onTestFinished, test } from "vitest";
 import { startLibrary } from "../rig/library.mjs";
-import { CHECKOUT } from "../rig/package.mjs";
+import { PACKAGE } from "../rig/package.mjs";
 import { isAlive } from "../rig/processes.mjs";
 import { until } from "../rig/wait.mjs";
 
 /** Reports its runtime's process id from inside a turn. */
 const program = (request, report, ending) => `
-  require(${JSON.stringify(CHECKOUT)}).createCopilotClientPool().then(async (pool) => {
+  require(${JSON.stringify(PACKAGE)}).createCopilotClientPool().then(async (pool) => {
     const onEvent = async ({ type }) => type === "text" && ${report}(String((await pool.stats()).runtimes[0].pid));
     await pool.runTurn({ ...${JSON.stringify(request)}, prompt: "Go", onEvent });
     ${ending}

@@ -5,6 +5,8 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../..");
+/** The package that `unit` and `library` tests load. `npm run quick` names its debug copy. */
+export const PACKAGE = process.env.RIG_PACKAGE ?? CHECKOUT;
 
 /** Writes the `npm pack` tarball into `dir` and returns its path. */
 export async function packTarball(dir) {
