@@ -1,9 +1,14 @@
-// The host tests cover the `npm pack` tarball: they install it.
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../rig/package.mjs";
 import { createOpenClawForTest, expectMainJobToRun, runMainJob } from "./main-job.mjs";
 import { startRegistry } from "./registry.mjs";
+
+test("OpenClaw runs a turn from the `npm pack` tarball", async () => {
+  const openclaw = await createOpenClawForTest();
+  await openclaw.installCopilot();
+  await expectMainJobToRun(openclaw);
+});
 
 test("OpenClaw runs a turn from the main and platform packages, with no Rust", async () => {
   const registry = await startRegistry();

@@ -60,7 +60,7 @@ async function startHost() {
   const model = await startModel();
   const github = await startGitHub(model);
   const openclaw = await createOpenClaw({ env: { ...github.env, ...WITNESS_ENV } });
-  await openclaw.installCopilot();
+  await (process.env.RIG_LINK === "0" ? openclaw.installCopilot() : openclaw.linkCopilot());
   await openclaw.configure(
     WITNESS_CONFIG,
     provider("scripted", model),

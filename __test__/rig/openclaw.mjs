@@ -5,8 +5,6 @@
 //   await openclaw.configure(provider("mine", model), route("mine/m1"), defaultModel("mine/m1"));
 //   const { text } = await openclaw.agent("Hello");   // or startGateway(openclaw)
 //   await openclaw.remove();
-//
-// RIG_LINK=1 links a copy of the built files in place of packing and installing the tarball.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -95,9 +93,14 @@ class OpenClaw {
     return { ...run, result, text: result.payloads.map(({ text }) => text).join("\n") };
   }
 
+  /** Packs and installs the tarball, as a user would. */
   async installCopilot() {
-    if (process.env.RIG_LINK) await this.link(await stagePackage(join(this.root, "copilot")));
-    else await this.install(await packTarball(this.root));
+    await this.install(await packTarball(this.root));
+  }
+
+  /** Links a copy of the built files, which is quicker and needs no registry. */
+  async linkCopilot() {
+    await this.link(await stagePackage(join(this.root, "copilot")));
   }
 
   /** Installs a plugin's tarball as a user would. Its dependencies come from the npm registry. */
