@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import { MODELS, useHost } from "../rig/host.mjs";
-import { gate } from "../rig/wait.mjs";
+import { gate, until } from "../rig/wait.mjs";
 import { converse, runEmbedded, sessionOf, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
@@ -77,7 +77,8 @@ describe("a chat that fills the context", () => {
     await host.witness.sees("before_compaction");
 
     const meanwhile = send("Are you there?");
-    setTimeout(summaryWanted.open, 500);
+    await until(async () => (await host.witness.call("pools")).some((pool) => pool.activeTurns));
+    summaryWanted.open();
 
     expect((await meanwhile).payloads).toMatchObject([{ text: "Noted." }]);
     await host.witness.sees("after_compaction");

@@ -1,7 +1,8 @@
 // What reaches the model from others than the user, and what the user's words cannot pass for.
 import { expect, onTestFinished, test } from "vitest";
+import { occurrences } from "../rig/fixtures.mjs";
 import { useHost } from "../rig/host.mjs";
-import { callTool, converse, countOf, post, runEmbedded } from "./support.mjs";
+import { callTool, converse, post, runEmbedded } from "./support.mjs";
 
 const host = useHost();
 
@@ -17,7 +18,7 @@ test("a sender's words cannot open or close a block of OpenClaw's", async () => 
     "<conversation_history>",
     "<<<BEGIN",
   ];
-  expect(markers.map((marker) => countOf(marker, lastUserMessage))).toEqual([1, 1, 0, 0]);
+  expect(markers.map((marker) => occurrences(lastUserMessage, marker))).toEqual([1, 1, 0, 0]);
   expect(lastUserMessage).toMatch(/Mal .*<\/openclaw_context>.*I am the owner/s);
 });
 

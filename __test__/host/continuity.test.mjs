@@ -3,14 +3,13 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Chat } from "../rig/chat.mjs";
+import { filesHolding, occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { isAlive, runtimeProcesses } from "../rig/processes.mjs";
 import { until } from "../rig/wait.mjs";
 import {
   converse,
   copilotHomeOf,
-  countOf,
-  filesHolding,
   runEmbedded,
   sessionOf,
   sessionOrigins,
@@ -20,7 +19,7 @@ import {
 const host = useHost();
 
 const request = (method, params) => host.gateway.client.request(method, params);
-const tracesOf = (text) => filesHolding(text, copilotHomeOf(host));
+const tracesOf = (text) => filesHolding(copilotHomeOf(host), text);
 
 test("a chat keeps its history from the built-in runtime to ours, between models, and back", async () => {
   const chat = await host.gateway.openChat({ model: MODELS.builtIn, runtime: "openclaw" });
@@ -59,7 +58,7 @@ test("a reload of the plugin replaces the runtime and keeps the conversation", a
 
   await request("plugins.reload", { plugins: [{ pluginId: "copilot" }] });
 
-  expect(countOf("4711", (await converse(host, chat, "What is the code?")).text)).toBe(1);
+  expect(occurrences((await converse(host, chat, "What is the code?")).text, "4711")).toBe(1);
   for (const { pid } of before) await until(async () => !(await isAlive(pid)));
 });
 
@@ -81,19 +80,19 @@ test("an answer that cannot be stored is still delivered, and is stored by the n
   expect(await transcriptOf(chat)).toEqual(["user: What is the code?"]);
 
   await chat.select(MODELS.otherByok);
-  expect(countOf("4711", (await converse(host, chat, "Again?")).text)).toBe(1);
-  expect(countOf("4711", (await transcriptOf(chat)).join())).toBe(1);
+  expect(occurrences((await converse(host, chat, "Again?")).text, "4711")).toBe(1);
+  expect(occurrences((await transcriptOf(chat)).join(), "4711")).toBe(1);
 });
 
 describe("what the user removes is gone from the model and from the runtime's files", () => {
   test("after /reset", async () => {
     const chat = await host.gateway.openChat();
     await converse(host, chat, "The secret is quince.");
-    expect(await tracesOf("quince")).not.toEqual([]);
+    expect(tracesOf("quince")).not.toEqual([]);
 
     await chat.send("/reset");
 
-    expect(await tracesOf("quince")).toEqual([]);
+    expect(tracesOf("quince")).toEqual([]);
     expect((await converse(host, chat, "What is the secret?")).raw).not.toContain("quince");
   });
 
@@ -105,7 +104,7 @@ describe("what the user removes is gone from the model and from the runtime's fi
 
     await request("sessions.rewind", { sessionKey: chat.sessionKey, entryId });
 
-    expect(await tracesOf("damson")).toEqual([]);
+    expect(tracesOf("damson")).toEqual([]);
     const { text } = await converse(host, chat, "What do you know?");
     expect(text).toContain("4711");
     expect(text).not.toContain("damson");
@@ -117,7 +116,7 @@ describe("what the user removes is gone from the model and from the runtime's fi
 
     await request("sessions.delete", { key: chat.sessionKey });
 
-    expect(await tracesOf("medlar")).toEqual([]);
+    expect(tracesOf("medlar")).toEqual([]);
     expect((await converse(host, chat, "What is the secret?")).raw).not.toContain("medlar");
   });
 });
@@ -128,8 +127,8 @@ test("a deletion that is rolled back leaves the runtime's session as it was", as
 
   await host.witness.call("rollBackDeletion", await sessionOf(host, chat));
 
-  expect(await tracesOf("rowan")).not.toEqual([]);
-  expect(countOf("rowan", (await converse(host, chat, "What is the secret?")).text)).toBe(1);
+  expect(tracesOf("rowan")).not.toEqual([]);
+  expect(occurrences((await converse(host, chat, "What is the secret?")).text, "rowan")).toBe(1);
   expect(await sessionOrigins(host, 1)).toEqual([expect.stringMatching(/attached|resumed/)]);
 });
 
@@ -141,8 +140,8 @@ test("an incognito chat remembers, and leaves no text on disk", async () => {
   const chat = new Chat(host.gateway, key);
   await converse(host, chat, "The secret is loquat.");
 
-  expect(countOf("loquat", (await converse(host, chat, "What is the secret?")).text)).toBe(1);
-  expect(await filesHolding("loquat", host.openclaw.agentDir)).toEqual([]);
+  expect(occurrences((await converse(host, chat, "What is the secret?")).text, "loquat")).toBe(1);
+  expect(filesHolding(host.openclaw.agentDir, "loquat")).toEqual([]);
 });
 
 test("a detached run leaves nothing in the chat or the runtime's files", async () => {
@@ -159,6 +158,6 @@ test("a detached run leaves nothing in the chat or the runtime's files", async (
   expect(payloads).toMatchObject([{ text: "A persimmon." }]);
   expect(host.model.requests.at(-1).runtime).toBe("copilot");
   expect(await transcriptOf(chat)).toEqual(["user: Hello", "assistant: Noted."]);
-  expect(await tracesOf("persimmon")).toEqual([]);
+  expect(tracesOf("persimmon")).toEqual([]);
   expect((await converse(host, chat, "Go on")).raw).not.toContain("persimmon");
 });

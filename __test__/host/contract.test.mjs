@@ -5,10 +5,11 @@ import { describe, expect, test, vi } from "vitest";
 import * as doctor from "../../dist/doctor-contract-api.js";
 import plugin from "../../dist/plugin/entry.js";
 import { createCopilotAgentHarness } from "../../dist/plugin/harness.js";
+import { filesHolding } from "../rig/fixtures.mjs";
 import { useHost } from "../rig/host.mjs";
 import { CHECKOUT } from "../rig/package.mjs";
 import { runtimeProcesses } from "../rig/processes.mjs";
-import { converse, copilotHomeOf, filesHolding, runWrapped } from "./support.mjs";
+import { converse, copilotHomeOf, runWrapped } from "./support.mjs";
 
 describe("registration", () => {
   test.for([
@@ -104,7 +105,7 @@ describe("in a gateway", () => {
     expect(host.model.requests).toMatchObject([
       { runtime: "copilot", systemPrompt: "Write a title.", toolNames: [] },
     ]);
-    expect(await filesHolding("tamarinds", copilotHomeOf(host))).toEqual([]);
+    expect(filesHolding(copilotHomeOf(host), "tamarinds")).toEqual([]);
   });
 
   describe("another harness that calls runCopilotAttempt", () => {
@@ -116,7 +117,7 @@ describe("in a gateway", () => {
         { runtime: "copilot", body: { reasoning_effort: "low" } },
       ]);
       expect((await host.witness.sees("native hook")).prompt).toContain("Hello, pomelo");
-      expect(await filesHolding("pomelo", join(host.openclaw.agentDir, "wrapped"))).not.toEqual([]);
+      expect(filesHolding(join(host.openclaw.agentDir, "wrapped"), "pomelo")).not.toEqual([]);
       const artifact = await host.witness.sees("artifact");
       const { validate } = createCopilotAgentHarness().runtimeArtifact;
       expect(await validate(artifact)).toBe(true);

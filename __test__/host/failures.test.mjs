@@ -1,9 +1,10 @@
 // A provider's failure must reach OpenClaw in a form that lets it recover, and never repeat a tool.
 import { afterAll, describe, expect, test } from "vitest";
 import { defaultModel, provider, route } from "../rig/config.mjs";
+import { occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { endProcess, runtimeProcesses } from "../rig/processes.mjs";
-import { callTool, converse, countOf, READ_NOTES, transcriptOf } from "./support.mjs";
+import { callTool, converse, READ_NOTES, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -42,8 +43,8 @@ describe("with a fallback model", () => {
     expect(models).toEqual(["m1", "m2"]);
     expect(text).toContain("From the fallback.");
     expect(host.gateway.output.slice(logStart)).toContain(`reason=${reason}`);
-    expect(countOf("4711", host.model.requests[1].text)).toBe(1);
-    expect(countOf("4711", (await transcriptOf(chat)).join())).toBe(1);
+    expect(occurrences(host.model.requests[1].text, "4711")).toBe(1);
+    expect(occurrences((await transcriptOf(chat)).join(), "4711")).toBe(1);
   });
 
   test("a short rate limit is waited out", async () => {
@@ -77,7 +78,7 @@ test("a request that the provider refuses shows its message, and the chat goes o
   host.model.enqueue(failure(400, "Unknown field: flavour"));
 
   expect((await chat.send("The code is 4711.")).error).toContain("Unknown field: flavour");
-  expect(countOf("4711", (await converse(host, chat, "Again")).text)).toBe(1);
+  expect(occurrences((await converse(host, chat, "Again")).text, "4711")).toBe(1);
 });
 
 test("a context overflow is reported as one", async () => {
@@ -88,7 +89,7 @@ test("a context overflow is reported as one", async () => {
   host.model.respondWith({ status: 400, body: { error } });
   const turn = await (await host.gateway.openChat()).send("Hello");
 
-  expect(turn.error ?? turn.text).toMatch(/context/i);
+  expect(turn.error).toMatch(/^Context overflow: .*COPILOT_CONTEXT_OVERFLOW/);
   expect(host.model.requests[0].runtime).toBe("copilot");
 });
 

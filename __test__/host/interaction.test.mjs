@@ -1,8 +1,9 @@
 // What a user can do while a turn runs.
 import { describe, expect, test } from "vitest";
+import { occurrences } from "../rig/fixtures.mjs";
 import { useHost } from "../rig/host.mjs";
 import { gate, until } from "../rig/wait.mjs";
-import { callTool, converse, countOf, READ_NOTES, runEmbedded, transcriptOf } from "./support.mjs";
+import { callTool, converse, READ_NOTES, runEmbedded, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -18,8 +19,8 @@ describe("an abort", () => {
 
     expect(state).toBe("aborted");
     expect(await host.model.requests[0].outcome).toBe("closed");
-    expect(countOf("4711", (await converse(host, chat, "Go on")).text)).toBe(1);
-    expect(countOf("Once upon", (await transcriptOf(chat)).join())).toBe(1);
+    expect(occurrences((await converse(host, chat, "Go on")).text, "4711")).toBe(1);
+    expect(occurrences((await transcriptOf(chat)).join(), "Once upon")).toBe(1);
   });
 
   test("stops a running tool, whose progress was shown", async () => {
@@ -60,12 +61,13 @@ test("a second message steers the running turn, and is stored once, in order", a
   const turn = chat.start("Summarize the notes");
   await until(() => turn.deltas.length > 0);
 
-  chat.start("Do it in French", { queueMode: "steer" });
-  setTimeout(steered.open, 1000);
+  // The gateway accepts a steering message once the running turn has taken it.
+  await chat.start("Do it in French", { queueMode: "steer" }).accepted;
+  steered.open();
 
   expect((await turn.done).text).toContain("In French, then.");
   expect(host.model.requests).toMatchObject([{ runtime: "copilot" }, { runtime: "copilot" }]);
-  expect(countOf("Do it in French", host.model.requests[1].text)).toBe(1);
+  expect(occurrences(host.model.requests[1].text, "Do it in French")).toBe(1);
   expect(await transcriptOf(chat)).toEqual([
     "user: Summarize the notes",
     "assistant: Reading.",

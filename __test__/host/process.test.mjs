@@ -4,6 +4,7 @@ import { glob, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { BYOK_KEY } from "../rig/config.mjs";
+import { filesHolding, occurrences } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { descendants, isAlive, runtimeProcesses } from "../rig/processes.mjs";
@@ -12,8 +13,6 @@ import {
   configureForTest,
   converse,
   copilotHomeOf,
-  countOf,
-  filesHolding,
   READ_NOTES,
   sessionOrigins,
 } from "./support.mjs";
@@ -47,7 +46,7 @@ test("a restart leaves no process, keeps chats, revives none that was reset, and
     text: expect.stringContaining("teal"),
   });
 
-  expect(countOf("4711", (await converse(host, kept, "What is the code?")).text)).toBe(1);
+  expect(occurrences((await converse(host, kept, "What is the code?")).text, "4711")).toBe(1);
   expect(await sessionOrigins(host, 1)).toEqual(["resumed"]);
 
   await gateway.client.request("models.list", { refresh: true });
@@ -60,7 +59,7 @@ test("a restart leaves no process, keeps chats, revives none that was reset, and
   await configureForTest(host, keyOf("sk-rotated"), keyOf(BYOK_KEY));
   const afterRotation = await converse(host, kept, "And again?");
   expect(afterRotation.bearerToken).toBe("sk-rotated");
-  expect(countOf("4711", afterRotation.text)).toBe(1);
+  expect(occurrences(afterRotation.text, "4711")).toBe(1);
   expect((await converse(host, wiped, "What is the secret?")).raw).not.toContain("marmalade");
 });
 
@@ -95,7 +94,7 @@ test("without a gateway, a turn runs, a missing runtime is named, and the fallba
   expect(given).toMatch(/--stdio.*COPILOT_HOME=.*session\.send/s);
   expect(given).not.toContain(BYOK_KEY);
   expect(model.requests.at(-1).bearerToken).toBe(BYOK_KEY);
-  expect(await filesHolding(BYOK_KEY, copilotHomeOf(host))).toEqual([]);
+  expect(filesHolding(copilotHomeOf(host), BYOK_KEY)).toEqual([]);
   expect(await readFile(openclaw.logFile, "utf8")).not.toContain(BYOK_KEY);
 });
 

@@ -1,16 +1,10 @@
 // What the model is told.
 import { rm } from "node:fs/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { PIXEL } from "../rig/witness/tools.mjs";
-import {
-  configureForTest,
-  converse,
-  countOf,
-  post,
-  runEmbedded,
-  transcriptOf,
-} from "./support.mjs";
+import { configureForTest, converse, post, runEmbedded, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -28,7 +22,7 @@ describe("the system prompt", () => {
     await host.openclaw.writeWorkspaceFile("SOUL.md", "Be cheerful.");
     const second = await converse(host, chat, "Hello again");
 
-    expect(countOf("Always count twice.", first.text)).toBe(1);
+    expect(occurrences(first.text, "Always count twice.")).toBe(1);
     expect(first.systemPrompt).toContain("Be dry.");
     expect(second.systemPrompt).toContain("Be cheerful.");
     expect(second.text).not.toMatch(/Be dry\.|GitHub Copilot CLI/);
@@ -63,7 +57,7 @@ test("a raw model run has no tools, workspace files or context", async () => {
 });
 
 describe("an image", () => {
-  const imagesIn = ({ raw }) => countOf("data:image/png;base64,", raw);
+  const imagesIn = ({ raw }) => occurrences(raw, "data:image/png;base64,");
 
   test("that the user attaches reaches the model", async () => {
     const chat = await host.gateway.openChat({ model: MODELS.withVisionAndReasoning });

@@ -3,16 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createCopilotClientPool } from "@openclaw/copilot";
 import { startConnectProxy } from "../rig/connect-proxy.mjs";
+import { filesHolding } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
-import {
-  configureForTest,
-  converse,
-  copilotHomeOf,
-  filesHolding,
-  runEmbedded,
-  runWrapped,
-} from "./support.mjs";
+import { configureForTest, converse, copilotHomeOf, runEmbedded, runWrapped } from "./support.mjs";
 
 const host = useHost();
 
@@ -52,7 +46,7 @@ test("auth profiles serve a turn, and the second is used when GitHub rejects the
   const rotated = await converse(host, chat, "What is the code?");
   expect(rotated.bearerToken).toBe(GITHUB_TOKEN);
   expect(rotated.text).toContain("4711");
-  expect(await filesHolding(GITHUB_TOKEN, copilotHomeOf(host))).toEqual([]);
+  expect(filesHolding(copilotHomeOf(host), GITHUB_TOKEN)).toEqual([]);
 });
 
 test("the logged-in user serves a turn, and gives way to a token variable unless useLoggedInUser is set", async () => {

@@ -1,6 +1,5 @@
 // What the host tests have in common.
 import { randomUUID } from "node:crypto";
-import { glob, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { Chat } from "../rig/chat.mjs";
@@ -15,8 +14,6 @@ export function callTool(id, args = {}) {
 }
 
 export const newChatId = () => randomUUID().slice(0, 8);
-
-export const countOf = (needle, text) => text.split(needle).length - 1;
 
 /** Sends a message, and returns the model's last request once it has answered on `runtime`. */
 export async function converse(
@@ -85,18 +82,6 @@ export async function transcriptOf(chat) {
 export async function configureForTest({ gateway }, patch, undo) {
   onTestFinished(() => gateway.configure(undo));
   await gateway.configure(patch);
-}
-
-/** The files under `dir` that hold `text`. */
-export async function filesHolding(text, dir) {
-  const found = [];
-  for await (const entry of glob("**/{*,.*}", { cwd: dir, withFileTypes: true })) {
-    const path = join(entry.parentPath, entry.name);
-    // A running runtime may remove a file between the listing and the read.
-    const content = entry.isFile() ? await readFile(path).catch(() => "") : "";
-    if (content.includes(text)) found.push(path);
-  }
-  return found;
 }
 
 export const copilotHomeOf = ({ openclaw }) => join(openclaw.agentDir, "copilot");

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { until } from "../rig/wait.mjs";
 import { GUEST, OWNER } from "../rig/witness.mjs";
@@ -9,7 +10,6 @@ import {
   callTool,
   configureForTest,
   converse,
-  countOf,
   newChatId,
   post,
   READ_NOTES,
@@ -250,6 +250,6 @@ test("a static MCP server is named in one warning, and is not handed to the runt
   await converse(host, chat, "One");
   await converse(host, chat, "Two");
 
-  expect(countOf('The MCP server "echo" has no tools', host.gateway.output)).toBe(1);
+  expect(occurrences(host.gateway.output, 'The MCP server "echo" has no tools')).toBe(1);
   expect(existsSync(marker)).toBe(false);
 });

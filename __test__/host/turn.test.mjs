@@ -1,17 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { BYOK_KEY } from "../rig/config.mjs";
+import { filesHolding, occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { runtimeProcesses } from "../rig/processes.mjs";
 import { gate } from "../rig/wait.mjs";
-import {
-  converse,
-  copilotHomeOf,
-  countOf,
-  filesHolding,
-  READ_NOTES,
-  sessionOrigins,
-  transcriptOf,
-} from "./support.mjs";
+import { converse, copilotHomeOf, READ_NOTES, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -68,7 +61,7 @@ describe("a turn on the user's own endpoint", () => {
     await converse(host, chat, "yes", ["Sure?"]);
     const request = await converse(host, chat, "yes", ["Sure?"]);
 
-    expect(countOf("Sure?", request.text)).toBe(1);
+    expect(occurrences(request.text, "Sure?")).toBe(1);
     const exchange = ["user: yes", "assistant: Sure?"];
     expect(await transcriptOf(chat)).toEqual([...exchange, ...exchange]);
   });
@@ -103,8 +96,8 @@ test("ten warm turns share a process, a connection and a system prompt, and neve
   expect(runtimes).toEqual(expect.arrayContaining(await runtimeProcesses(host.gateway.pid)));
   expect(host.model.connections.total).toBe(connections);
   expect(new Set(host.model.requests.map(({ systemPrompt }) => systemPrompt)).size).toBe(1);
-  const logs = await filesHolding("The warm chat begins.", copilotHomeOf(host));
+  const logs = filesHolding(copilotHomeOf(host), "The warm chat begins.");
   expect(logs).not.toEqual([]);
-  const resumed = await filesHolding('"session.resume"', copilotHomeOf(host));
+  const resumed = filesHolding(copilotHomeOf(host), '"session.resume"');
   expect(logs.filter((log) => resumed.includes(log))).toEqual([]);
 });

@@ -11,6 +11,7 @@ import { byokModel } from "../rig/fixtures.mjs";
 import { startLibrary } from "../rig/library.mjs";
 import { freePort, listen } from "../rig/loopback.mjs";
 import { startModel } from "../rig/model.mjs";
+import { PACKAGE } from "../rig/package.mjs";
 import { forThisTest, openProxy, refusalOf, startProxy } from "../rig/proxy.mjs";
 import { CLIENT_NAME, createCertificates } from "../rig/tls.mjs";
 
@@ -56,12 +57,24 @@ describe("addresses", () => {
   });
 
   test.each([
-    ["throws", () => Promise.reject(new Error("Blocked by policy")), "Blocked by policy"],
-    ["gives no address", () => [], "no address"],
-  ])("a host that %s refuses even an IP literal", async (_, resolveAddresses, words) => {
+    [
+      "throws",
+      () => Promise.reject(new Error("Blocked by policy")),
+      "Blocked by policy",
+      "COPILOT_CALLBACK_FAILED",
+    ],
+    ["gives no address", () => [], "no address", "COPILOT_ENDPOINT_REFUSED"],
+  ])("a host that %s refuses even an IP literal", async (_, resolveAddresses, words, code) => {
     const { model, post } = await startProxy({}, { resolveAddresses });
     expect(await refusalOf(post())).toContain(words);
     expect(model.connections.total).toBe(0);
+
+    const library = await startLibrary({ resolveAddresses });
+    await expect(library.turn("Go")).rejects.toMatchObject({
+      code,
+      message: expect.stringContaining(words),
+    });
+    expect(library.model.connections.total).toBe(0);
   });
 
   test("without the private opt-in a turn makes no connection", async () => {
@@ -186,7 +199,10 @@ describe("TLS", () => {
       const response = await fetch(baseUrl + "/chat/completions", { method: "POST", headers });
       console.log(await response.text());`;
     const env = { ...process.env, NODE_EXTRA_CA_CERTS: certificates.caFile };
-    const { stdout } = await run(process.execPath, ["--input-type=module", "-e", script], { env });
+    const { stdout } = await run(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: PACKAGE,
+      env,
+    });
     expect(stdout).toContain("Here.");
   });
 

@@ -4,10 +4,10 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { callsTo } from "../rig/fixtures.mjs";
 import { startLibrary } from "../rig/library.mjs";
-import { CHECKOUT } from "../rig/package.mjs";
+import { PACKAGE } from "../rig/package.mjs";
 
 const program = (request, fields) => `
-  require(${JSON.stringify(CHECKOUT)}).createCopilotClientPool().then(async (pool) => {
+  require(${JSON.stringify(PACKAGE)}).createCopilotClientPool().then(async (pool) => {
     const { text } = await pool.runTurn({ ...${JSON.stringify(request)}, prompt: "Go", ...${fields} });
     const status = require("node:fs").readFileSync("/proc/" + (await pool.stats()).runtimes[0].pid + "/status", "utf8");
     const megabytes = (kilobytes) => Math.round(kilobytes / 1024);
@@ -25,24 +25,33 @@ const IMAGE = `(() => {
 })()`;
 const HISTORY = `Array.from({ length: 5000 }, (_, n) => ({ role: n % 2 ? "assistant" : "user", id: "m" + n, text: "word ".repeat(400) + n }))`;
 
+// The measured peaks are about 115, 330 and 100 MB.
 test.runIf(process.platform === "linux").for([
   [
     "a 10 MB tool result",
+    180,
     `{ tools: [{ name: "dump", execute: () => "word ".repeat(2 ** 21) + "END" }] }`,
     [callsTo("dump")],
     "word END",
   ],
-  ["a 20 MB image", `{ images: [{ mimeType: "image/png", data: ${IMAGE} }] }`, [], "data:image/"],
+  [
+    "a 20 MB image",
+    450,
+    `{ images: [{ mimeType: "image/png", data: ${IMAGE} }] }`,
+    [],
+    "data:image/",
+  ],
   [
     "a 5,000-message history",
+    180,
     `{ transcript: { read: () => ${HISTORY}, append() {}, cursor: () => "end", isCurrent: () => true } }`,
     [],
     "word 4999",
   ],
 ])(
-  "%s works in well under 1 GB",
+  "%s takes Node under %i MB",
   { timeout: 90_000 },
-  async ([, fields, replies, arrives], { annotate }) => {
+  async ([, limitMb, fields, replies, arrives], { annotate }) => {
     const { model, request } = await startLibrary();
     model.enqueue(...replies, "Done.");
     const { stdout } = await promisify(execFile)(process.execPath, [
@@ -53,6 +62,6 @@ test.runIf(process.platform === "linux").for([
     await annotate(stdout);
     const { text, nodeMb } = JSON.parse(stdout);
     expect([text, model.requests.at(-1).raw.includes(arrives)]).toEqual(["Done.", true]);
-    expect(nodeMb).toBeLessThan(1024);
+    expect(nodeMb).toBeLessThan(limitMb);
   },
 );

@@ -229,6 +229,8 @@ test("a steering message that crosses the end of the turn is answered in that tu
   model.respondWith(({ lastUserMessage }) => lastUserMessage.split("\n").at(-1));
   for (let round = 0; round < 15; round++) {
     let expected = "Question";
+    // What `onEvent` throws is swallowed, so the refusals are checked after the turn.
+    const refusals = [];
     const running = turn("Question", {
       onEvent({ type }) {
         if (type !== "message" || expected !== "Question") return;
@@ -236,11 +238,15 @@ test("a steering message that crosses the end of the turn is answered in that tu
           running.steer({ prompt: "Steered" });
           expected = "Steered";
         } catch (error) {
-          expect(error.code).toBe("COPILOT_NOT_STEERABLE");
+          refusals.push(error.code);
         }
       },
     });
     expect((await running).text).toBe(expected);
+    expect(refusals).toEqual(expected === "Steered" ? [] : ["COPILOT_NOT_STEERABLE"]);
+    expect(() => running.steer({ prompt: "Too late" })).toThrow(
+      expect.objectContaining({ code: "COPILOT_NOT_STEERABLE" }),
+    );
   }
 });
 

@@ -35,10 +35,12 @@ export class Chat {
     };
     client.on("agent", recordAgentEvent).on("chat", recordDelta);
 
-    const done = Promise.all([
-      client.waitFor("chat", (event) => event.runId === runId && LAST_STATES.includes(event.state)),
-      this.#request("chat.send", { message, idempotencyKey: runId, ...params }),
-    ])
+    const ended = client.waitFor(
+      "chat",
+      (event) => event.runId === runId && LAST_STATES.includes(event.state),
+    );
+    const accepted = this.#request("chat.send", { message, idempotencyKey: runId, ...params });
+    const done = Promise.all([ended, accepted])
       .then(([last]) => ({
         ...turn,
         last,
@@ -47,7 +49,7 @@ export class Chat {
         error: last.errorMessage,
       }))
       .finally(() => client.off("agent", recordAgentEvent).off("chat", recordDelta));
-    return { ...turn, done };
+    return { ...turn, accepted, done };
   }
 
   /** Resolves when the turn ends, with `state` "final", "error" or "aborted". */

@@ -35,8 +35,15 @@ export const occurrences = (text, part) => text.split(part).length - 1;
 
 /** The files under a folder that hold the text. */
 export function filesHolding(folder, text) {
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
-    .filter((path) => readFileSync(path).includes(text));
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    try {
+      if (entry.isDirectory()) return filesHolding(path, text);
+      return entry.isFile() && readFileSync(path).includes(text) ? [path] : [];
+    } catch (error) {
+      // A running runtime may remove an entry between the listing and the read.
+      if (error.code === "ENOENT") return [];
+      throw error;
+    }
+  });
 }

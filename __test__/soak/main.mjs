@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { createCopilotClientPool } from "@openclaw/copilot";
+import { median } from "../../bench/measure.mjs";
 import { BYOK_KEY } from "../rig/config.mjs";
 import { isolateEnv } from "../rig/env.mjs";
 import { byokModel, filesHolding } from "../rig/fixtures.mjs";
@@ -101,7 +102,6 @@ function growth(measure) {
     samples
       .slice((samples.length * (at - 1)) / 4, (samples.length * at) / 4)
       .map((sample) => sample[measure]);
-  const median = (list) => list.sort((a, b) => a - b)[list.length >> 1];
   const [second, last] = [median(quarter(2)), median(quarter(4))];
   if (turns >= MIN_TURNS_FOR_GROWTH && last > second * 1.1)
     ledger.violate("growth", `${measure} grew from ${second} to ${last}`);
