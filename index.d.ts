@@ -260,7 +260,7 @@ export interface CompactRequest extends SessionRequest, Core.CompactRequest {
 
 /** A reset in two steps, to go with a transaction of the caller's. */
 export interface PreparedReset extends AsyncDisposable {
-  /** Synchronous: moves the stored binding aside. */
+  /** Synchronous: moves the stored record aside. */
   commit(): void;
   /** Synchronous: undoes `commit`, if it ran. */
   rollback(): void;

@@ -12,13 +12,13 @@ export const rejectAllPolicy: Api.PermissionPolicy = () => ({
   feedback: "OpenClaw's own tools are the only ones allowed.",
 });
 
-type GivenCallbacks = Pick<
+type CallerCallbacks = Pick<
   Api.TurnRequest,
   "tools" | "transcript" | "onEvent" | "onQuestion" | "permissionPolicy" | "hooksConfig" | "signal"
 >;
 
 export function serveTurn(
-  given: GivenCallbacks,
+  given: CallerCallbacks,
   onLog: Api.NetworkOptions["onLog"],
 ): Callback<TurnCallbacks & Partial<Api.Transcript>> {
   requireFunctions(given, ["onEvent", "onQuestion", "permissionPolicy"]);

@@ -33,7 +33,7 @@ test.each([
 test.each([
   [{ prompt: 5 }, "prompt"],
   [{ prompt: undefined }, "prompt"],
-  [{ model: undefined }, "model"],
+  [{ model: undefined }, "`model` is missing"],
   [{ model: { provider: "x", id: 1 } }, "model.id"],
   [{ sessionId: " " }, "sessionId"],
   [{ images: [{ data: 1n }] }, "not JSON"],

@@ -58,7 +58,7 @@ pub struct ModelAccess {
     #[serde(flatten, deserialize_with = "keeping_paths")]
     pub credentials: Credentials,
     /// A string names a subscription model, with or without `github-copilot/`.
-    #[serde(deserialize_with = "name_or_model")]
+    #[serde(default, deserialize_with = "name_or_model")]
     #[ts(type = "string | CopilotModel")]
     pub model: Model,
     /// Keeps the runtime's files in memory, and stores nothing.

@@ -134,7 +134,7 @@ impl Store {
                 }
                 Err(error) => {
                     tracing::warn!(
-                        "Cannot store bindings in {}: {error}",
+                        "Cannot store records in {}: {error}",
                         turn.files.folder().display()
                     );
                     break None;
@@ -245,7 +245,7 @@ impl Claim {
                 // Another process has moved the folder away.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return false,
                 Err(error) => tracing::warn!(
-                    "Keeping a binding in memory, since {} refused it: {error}",
+                    "Keeping a record in memory, since {} refused it: {error}",
                     self.files().folder().display()
                 ),
             }

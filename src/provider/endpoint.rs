@@ -59,7 +59,7 @@ pub fn resolve(
     if model.provider.trim().is_empty() || model.id.trim().is_empty() {
         return Err(Error::new(
             Code::InvalidInput,
-            "The model's provider or id is blank. Name both, such as github-copilot and auto.",
+            "`model` is missing, or its provider or id is blank. Name one, such as \"auto\".",
         ));
     }
     if is_subscription(&model.provider) {

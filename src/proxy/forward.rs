@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::limits::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES};
-use super::reply::{self, Failure, Reply};
+use super::reply::{self, Reply, UpstreamFailure};
 use super::route::{Routes, Upstream};
 use super::tasks::Tasks;
 use super::{stream, upstream_url};
@@ -61,12 +61,12 @@ impl Forwarder {
         request: Request<Incoming>,
         upstream: &Arc<Upstream>,
         attempt: &CancellationToken,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Reply, UpstreamFailure> {
         if let Some(error) = upstream.take_next_reply() {
-            return Err(Failure::hopeless(StatusCode::BAD_REQUEST, error));
+            return Err(UpstreamFailure::hopeless(StatusCode::BAD_REQUEST, error));
         }
         let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
-            Failure::refused(
+            UpstreamFailure::refused(
                 Code::LimitExceeded,
                 format!("{MAX_CONCURRENT_REQUESTS} model requests are already running. Run fewer at once."),
             )
@@ -74,10 +74,10 @@ impl Forwarder {
         let sending = upstream.client.send(outgoing(request, &upstream.target)?);
         let response = timeout(IDLE_TIMEOUT, sending)
             .await
-            .map_err(|_| Failure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
-            .map_err(|error| Failure::transport(&error, &upstream.client.first_hop))?;
+            .map_err(|_| UpstreamFailure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
+            .map_err(|error| UpstreamFailure::transport(&error, &upstream.client.first_hop))?;
         if !response.status().is_success() {
-            return Err(Failure::answered(response, &upstream.target).await);
+            return Err(UpstreamFailure::answered(response, &upstream.target).await);
         }
         upstream.record(None);
         let (head, body) = response.into_parts();
@@ -102,13 +102,16 @@ fn split_route(uri: &Uri) -> Option<(&str, &str)> {
     Some(requested.split_at(requested.find('/')?))
 }
 
-fn outgoing(request: Request<Incoming>, target: &Target) -> Result<reqwest::Request, Failure> {
+fn outgoing(
+    request: Request<Incoming>,
+    target: &Target,
+) -> Result<reqwest::Request, UpstreamFailure> {
     let (head, body) = request.into_parts();
     let url = split_route(&head.uri)
         .filter(|_| head.method == Method::POST)
         .and_then(|(_, requested)| upstream_url(&target.base_url, &target.operation, requested))
         .ok_or_else(|| {
-            Failure::refused(
+            UpstreamFailure::refused(
                 Code::EndpointRefused,
                 format!(
                     "The BYOK proxy forwards only POST {}. Use its provider config unchanged.",
@@ -117,7 +120,7 @@ fn outgoing(request: Request<Incoming>, target: &Target) -> Result<reqwest::Requ
             )
         })?;
     if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
-        return Err(Failure::too_large());
+        return Err(UpstreamFailure::too_large());
     }
     let mut request = reqwest::Request::new(head.method, url);
     *request.body_mut() = Some(reqwest::Body::wrap(Limited::new(body, MAX_REQUEST_BYTES)));

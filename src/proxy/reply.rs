@@ -41,12 +41,12 @@ const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub type Reply = Response<Either<Relayed, Full<Bytes>>>;
 
-pub struct Failure {
+pub struct UpstreamFailure {
     pub error: Error,
     pub reply: Box<Reply>,
 }
 
-impl Failure {
+impl UpstreamFailure {
     /// Not 403, for which the runtime replaces the message with advice about its own settings.
     pub fn refused(code: Code, message: String) -> Self {
         Self::hopeless(StatusCode::BAD_REQUEST, Error::new(code, message))

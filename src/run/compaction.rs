@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio::time::timeout;
 
 use super::{
-    attempts::{Attachment, Try, Work, until_ended},
     context::RunContext,
     driver::{BackgroundCompaction, COMPACTION_LIMIT, Driver},
+    tries::{Attachment, Try, Work, until_ended},
 };
 use crate::{
     api::promptly,
@@ -113,7 +113,7 @@ impl Requested<'_> {
             tokio::select! {
                 biased;
                 Some(compaction) = next_report(session, &mut subscription) => call.await.map(|()| compaction),
-                // The report comes before the answer, so there is none.
+                // An answer without an earlier report means no summary.
                 answer = &mut call => answer.map(|()| Compaction::skipped("The runtime reported no summary.")),
             }
         };

@@ -3,7 +3,6 @@
 //! All of it must run on one thread. `ARCHITECTURE.md` says why.
 
 mod account;
-mod attempts;
 mod compaction;
 mod context;
 mod control;
@@ -12,6 +11,7 @@ mod plan;
 mod runner;
 #[cfg(test)]
 mod tests;
+mod tries;
 mod turn;
 
 pub use account::Accounts;

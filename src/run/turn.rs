@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    attempts::{Attachment, Try, Work, until_ended},
     compaction::await_background,
     context::{Reply, RunContext},
     driver::{BackgroundCompaction, Driver},
+    tries::{Attachment, Try, Work, until_ended},
 };
 use crate::{
     api::{Failure, SessionOrigin, TurnResult},
