@@ -263,6 +263,10 @@ export type CopilotModelInfo = {
   id: string;
   name: string;
   contextWindow?: number;
+  /**
+   * The part of the window that a prompt may fill.
+   */
+  promptTokens?: number;
   maxTokens?: number;
   vision: boolean;
   /**
@@ -407,19 +411,26 @@ export type Image = {
   mimeType: string;
 };
 
+/**
+ * When a conversation is compacted. A share is of the model's prompt limit.
+ */
 export type InfiniteSessionConfig = {
   /**
    * Automatic compaction. Default `true`.
    */
   enabled?: boolean;
   /**
-   * The share of the context at which it starts in the background. Default 0.8.
+   * The share at which it starts in the background, once a turn has ended. Default 0.8; at 1 it never does.
    */
   backgroundCompactionThreshold?: number;
   /**
    * The share at which the turn waits for it. Default 0.95.
    */
   bufferExhaustionThreshold?: number;
+  /**
+   * How much of the newest conversation stays word for word. Default 20,000.
+   */
+  keepRecentTokens?: number;
 };
 
 export type Inspection = { routes: Array<ConfigRoute>; problems: Array<ConfigProblem> };
@@ -478,16 +489,9 @@ export type LoginRequest = {
 };
 
 export type Message =
-  | { role: "user"; id: string; text: string }
+  | ({ role: "user" } & UserFields)
   | ({ role: "assistant" } & AssistantFields)
-  | {
-      role: "toolResult";
-      id: string;
-      toolCallId: string;
-      toolName: string;
-      text: string;
-      isError: boolean;
-    };
+  | ({ role: "toolResult" } & ToolResultFields);
 
 /**
  * From a millisecond to a year.
@@ -541,6 +545,15 @@ export interface Network {
    */
   trustedRoots(): Awaitable<ReadonlyArray<string>>;
 }
+
+export type NewSummary = {
+  text: string;
+  /**
+   * The id of the last message that it stands for.
+   */
+  through: string;
+  tokensBefore: number;
+};
 
 export type PoolOptions = {
   /**
@@ -813,6 +826,15 @@ export type ToolDescription = {
   defect?: string;
 };
 
+export type ToolResultFields = {
+  id: string;
+  toolCallId: string;
+  toolName: string;
+  text: string;
+  isError: boolean;
+  images?: Array<Image>;
+};
+
 export type ToolReturn = {
   /**
    * Loosely typed: the tool has run, so an odd block must not turn its result into a failure.
@@ -830,10 +852,10 @@ export type ToolSet = { tools: Array<Tool>; dropped: Array<DroppedTool> };
  */
 export interface Transcript {
   /**
-   * Stores messages in order, all or none: the prompt, a steering message, an answer, or a tool round with its
-   * results. An `id` that is already stored must be skipped. A failed write stays pending and is tried again.
+   * Stores messages in order, as each comes: a tool runs only once its call is stored. An `id` that is already
+   * stored must be skipped. A failed write stays pending and is tried again, then with what `snapshot` gave.
    */
-  append(messages: Array<Message>): Awaitable<void>;
+  append(messages: Array<Message>, snapshot?: JsonValue | null): Awaitable<void>;
   /**
    * The conversation, oldest first, with the ids that `append` was given. Messages older than the newest
    * `maxBytes` may be left out. The turn's own prompt is ignored if present.
@@ -847,6 +869,21 @@ export interface Transcript {
    * Whether nothing was removed up to `cursor`, and nothing but this turn's prompt follows it.
    */
   isCurrent(cursor: string): Awaitable<boolean>;
+}
+
+/**
+ * What a transcript may also have.
+ */
+export interface TranscriptExtras {
+  /**
+   * Stores a summary. From then on, `read` gives it in place of the messages up to `through`. Unless this
+   * returns `true`, the summary is kept under `copilotHome`.
+   */
+  appendSummary(summary: NewSummary): Awaitable<boolean | undefined>;
+  /**
+   * Called for a message whose write stays pending. A later turn's `append` is given the result.
+   */
+  snapshot(message: Message): Awaitable<unknown>;
 }
 
 /**
@@ -958,6 +995,10 @@ export type TurnResult = {
   unwritten: number;
   session: SessionOrigin;
   /**
+   * The largest prompt that the model takes, in tokens. For `auto`, that of the model which it picked.
+   */
+  promptLimit: number;
+  /**
    * The last assistant message's text.
    */
   text: string;
@@ -998,8 +1039,22 @@ export type Usage = {
   total: number;
 };
 
+export type UserFields = {
+  id: string;
+  text: string;
+  /**
+   * What the model is shown, if that is more than `text`: who wrote it and when, for example.
+   */
+  modelText?: string;
+  images?: Array<Image>;
+};
+
 export type UserInput = {
   prompt: string;
+  /**
+   * What the transcript holds as the message's `text`, if `prompt` adds context to it. Default: `prompt`.
+   */
+  storedText?: string;
   /**
    * The id of the prompt's message. Give a retry the same one, and it is stored once. Default: a random one.
    */

@@ -25,7 +25,6 @@ import type {
   SdkToolResult,
   SessionLocation,
   SessionProviderConfig,
-  Transcript,
   TurnEvent,
   TurnResult,
   UserInput,
@@ -53,6 +52,7 @@ export type {
   InfiniteSessionConfig,
   LogLevel,
   Message,
+  NewSummary,
   PoolStats,
   ProviderRequestOptions,
   Question,
@@ -65,7 +65,6 @@ export type {
   SummaryMessage,
   TlsOptions,
   ToolCall,
-  Transcript,
   TurnEvent,
   TurnResult,
   Usage,
@@ -188,6 +187,9 @@ export declare function convertOpenClawToolsToSdkTools(
 export type UserMessage = Extract<Message, { role: "user" }>;
 export type AssistantMessage = Extract<Message, { role: "assistant" }>;
 export type ToolResultMessage = Extract<Message, { role: "toolResult" }>;
+
+/** The record of a conversation. A runtime session is a cache of it. */
+export interface Transcript extends Core.Transcript, Partial<Core.TranscriptExtras> {}
 
 export interface PermissionRequest {
   /** Such as `shell`, `write`, `read`, `url`, `mcp`, `memory` or `hook`. */

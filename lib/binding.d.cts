@@ -29,6 +29,7 @@ import type {
   ToolReturn,
   ToolSet,
   Transcript,
+  TranscriptExtras,
   TurnCallbacks,
   TurnRequest,
   TurnResult,
@@ -52,14 +53,14 @@ export declare class NativePool {
     request: Json<FromCaller<TurnRequest>>,
     input: Json<UserInput>,
     tools: Json<Array<ToolDescription>>,
-    callback: Callback<TurnCallbacks & Partial<Transcript>>,
+    callback: Callback<TurnCallbacks & Partial<Transcript & TranscriptExtras>>,
     control: NativeControl,
   ): Answer<TurnResult>;
   /** Throws at once if the turn takes no messages. */
   steer(input: Json<UserInput>, control: NativeControl): Answer<undefined>;
   compact(
     request: Json<FromCaller<CompactRequest>>,
-    callback: Callback<TurnCallbacks & Partial<Transcript>>,
+    callback: Callback<TurnCallbacks & Partial<Transcript & TranscriptExtras>>,
     control: NativeControl,
   ): Answer<Compaction>;
   startRuntime(request: Json<FromCaller<ModelAccess>>, control: NativeControl): Answer<RuntimeInfo>;

@@ -29,6 +29,7 @@ export async function createCopilotClientPool(
       const {
         prompt,
         promptId,
+        storedText,
         images,
         tools = [],
         transcript: _,
@@ -37,7 +38,7 @@ export async function createCopilotClientPool(
       } = request;
       return pool.runTurn(
         fromCaller(rest, givenCallbacks(request)),
-        encode({ prompt, promptId, images }),
+        encode({ prompt, promptId, storedText, images }),
         encodeTools(tools),
         serveTurn(request, options.onLog),
         control,

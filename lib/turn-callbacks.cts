@@ -1,6 +1,6 @@
 // The callbacks of one turn or compaction.
 import { setMaxListeners } from "node:events";
-import type { TurnCallbacks } from "../core.cjs";
+import type { Transcript, TranscriptExtras, TurnCallbacks } from "../core.cjs";
 import type * as Api from "../index.js";
 import { type Callback, serve } from "./callbacks.cjs";
 import { describe, invalidInput } from "./error.cjs";
@@ -20,7 +20,7 @@ type CallerCallbacks = Pick<
 export function serveTurn(
   given: CallerCallbacks,
   onLog: Api.NetworkOptions["onLog"],
-): Callback<TurnCallbacks & Partial<Api.Transcript>> {
+): Callback<TurnCallbacks & Partial<Transcript & TranscriptExtras>> {
   requireFunctions(given, ["onEvent", "onQuestion", "permissionPolicy"]);
   const tools = [...(given.tools ?? [])];
   const stop = new AbortController();
@@ -28,7 +28,7 @@ export function serveTurn(
   setMaxListeners(0, stop.signal);
   // The core calls `cancel` some time after the caller's signal fires, and no tool may start in between.
   const toolSignal = (): AbortSignal => (given.signal?.aborted ? given.signal : stop.signal);
-  return serve<TurnCallbacks & Partial<Api.Transcript>>({
+  return serve<TurnCallbacks & Partial<Transcript & TranscriptExtras>>({
     ...(given.transcript && transcriptMethods(given.transcript)),
     async events(events) {
       for (const event of events) {
@@ -54,13 +54,16 @@ export function serveTurn(
   });
 }
 
-function transcriptMethods(transcript: Api.Transcript): Api.Transcript {
+function transcriptMethods(transcript: Api.Transcript): Transcript & TranscriptExtras {
   const missing = (["append", "read", "cursor", "isCurrent"] as const).find(
     (name) => typeof transcript[name] !== "function",
   );
   if (missing) throw invalidInput(`\`transcript.${missing}\` must be a function.`);
   return {
-    append: async (messages) => void (await transcript.append(messages)),
+    append: async (messages, snapshot) =>
+      void (await transcript.append(messages, snapshot ?? undefined)),
+    appendSummary: (summary) => transcript.appendSummary?.(summary),
+    snapshot: (message) => transcript.snapshot?.(message),
     read: (limits) => transcript.read(limits),
     cursor: () => transcript.cursor(),
     isCurrent: (cursor) => transcript.isCurrent(cursor),

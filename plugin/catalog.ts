@@ -23,7 +23,6 @@ interface Listing {
 const LISTING_TTL_MS = 300_000;
 const FAILURE_TTL_MS = 60_000;
 const LISTING_TIMEOUT_MS = 10_000;
-const AUTO: CopilotModelInfo = { id: "auto", name: "Auto", vision: true, reasoningEfforts: [] };
 
 export class ModelCatalog {
   readonly #pool: LazyPool;
@@ -85,7 +84,7 @@ export class ModelCatalog {
     const signal = AbortSignal.timeout(LISTING_TIMEOUT_MS);
     try {
       const models = await this.#pool.borrow((pool) => pool.listModels({ ...credentials, signal }));
-      listing.models = models.some(({ id }) => id === AUTO.id) ? models : [AUTO, ...models];
+      listing.models = withAuto(models);
     } catch (error) {
       listing.models = [];
       listing.staleAt = Date.now() + FAILURE_TTL_MS;
@@ -94,13 +93,22 @@ export class ModelCatalog {
   }
 }
 
-function toRow({ id, name, contextWindow, vision, reasoningEfforts }: CopilotModelInfo): Row {
+/** `auto` has the limits of the largest model that it may pick. A turn then reports those of its pick. */
+function withAuto(listed: CopilotModelInfo[]): CopilotModelInfo[] {
+  const models = listed.filter(({ id }) => id !== "auto");
+  const [largest] = models.toSorted((a, b) => (b.contextWindow ?? 0) - (a.contextWindow ?? 0));
+  return [{ ...largest, id: "auto", name: "Auto", vision: true, reasoningEfforts: [] }, ...models];
+}
+
+function toRow(model: CopilotModelInfo): Row {
+  const { id, name, contextWindow, promptTokens, vision, reasoningEfforts } = model;
   return {
     provider: "github-copilot",
     id,
     name,
     nativeRuntime: "copilot",
     contextWindow,
+    contextTokens: promptTokens,
     reasoning: reasoningEfforts.length > 0,
     input: vision ? ["text", "image"] : ["text"],
   };

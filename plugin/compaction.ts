@@ -6,6 +6,7 @@ import {
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { Compaction } from "../lib/index.cjs";
+import { compactionSettings } from "./compaction-settings.js";
 import { SUBSCRIPTION } from "./credentials.js";
 import { hookContextOf } from "./hook-context.js";
 import type { HookContext } from "./hook-context.js";
@@ -29,6 +30,7 @@ export async function compact(
       ...access,
       ...new ChatTranscript({ ...params, model }).sessionRequest(),
       sessionId,
+      infiniteSessionConfig: compactionSettings(params.config),
       instructions: params.customInstructions,
       signal: params.abortSignal,
     });

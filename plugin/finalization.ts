@@ -1,4 +1,5 @@
 // Asks the same session for a final answer, after a turn ran its tools and ended without one.
+import { compactionSettings } from "./compaction-settings.js";
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";
@@ -16,7 +17,8 @@ export async function finalizeSettledTurn(
   }
   const result = await runTurnWithoutTools(pool, attempt, attempt, {
     ...transcript.sessionRequest(),
-    promptId: transcript.expectInternalPrompt(),
+    ...transcript.expectInternalPrompt(),
+    infiniteSessionConfig: compactionSettings(attempt.config),
     systemMessage: IDENTITY,
   });
   const answer = lastAnswer(result);

@@ -11,6 +11,8 @@ export type AnyModel = Partial<HostModel> & Omit<CopilotModel, "headers">;
 export interface ModelQuery extends CredentialQuery {
   model: AnyModel;
   contextTokenBudget?: number;
+  /** A limit that the user's config sets, as against one that the host assumes. */
+  authoredContextTokenCap?: number;
 }
 
 export async function resolveModelAccess(query: ModelQuery): Promise<ModelAccess> {
@@ -18,10 +20,11 @@ export async function resolveModelAccess(query: ModelQuery): Promise<ModelAccess
   return { ...credentials, model: toCopilotModel(query) };
 }
 
-function toCopilotModel({ model, config, contextTokenBudget }: ModelQuery): CopilotModel {
+function toCopilotModel(query: ModelQuery): CopilotModel {
+  const { model, config, contextTokenBudget, authoredContextTokenCap } = query;
   const { provider, id } = model;
   // GitHub tells the runtime the endpoint, limits and abilities of its own models.
-  if (isSubscription(provider)) return { provider, id };
+  if (isSubscription(provider)) return { provider, id, contextTokens: authoredContextTokenCap };
 
   const configured = config?.models?.providers?.[provider];
   const apiVersion = model.params?.azureApiVersion ?? configured?.params?.azureApiVersion;

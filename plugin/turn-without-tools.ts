@@ -1,5 +1,5 @@
 // One prompt and one answer within a time limit, with no tools, questions or hooks.
-import type { TurnRequest, TurnResult } from "../lib/index.cjs";
+import type { ModelAccess, TurnRequest, TurnResult } from "../lib/index.cjs";
 import { hostFailure } from "./failure.js";
 import { resolveModelAccess } from "./model.js";
 import type { ModelQuery } from "./model.js";
@@ -19,10 +19,8 @@ export async function runTurnWithoutTools(
   pool: LazyPool,
   params: Params,
   model: ModelQuery,
-  request: Pick<
-    TurnRequest,
-    "incognito" | "promptId" | "sessionId" | "systemMessage" | "transcript" | "workingDirectory"
-  >,
+  request: Omit<TurnRequest, keyof ModelAccess | "prompt" | "tools"> &
+    Pick<TurnRequest, "incognito">,
 ): Promise<TurnResult> {
   const { abortSignal, modelId, prompt, provider, thinkLevel } = params;
   const timeout = AbortSignal.timeout(params.timeoutMs);

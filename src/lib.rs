@@ -18,6 +18,7 @@ pub mod run;
 pub mod runtime;
 pub mod secret;
 pub mod text;
+pub mod tokens;
 pub mod tools;
 pub mod turn;
 

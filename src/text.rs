@@ -21,15 +21,27 @@ pub fn random_id() -> String {
     hex::encode(bytes)
 }
 
-/// Keeps about `max_bytes`, from both ends, and says what is missing.
-pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
-    if text.len() <= max_bytes {
+/// Keeps both ends and says what is missing. The result weighs at most `limit`, so a second call changes nothing.
+pub fn clip(text: &str, limit: usize, weight: impl Fn(char) -> usize) -> Cow<'_, str> {
+    if text.chars().map(&weight).sum::<usize>() <= limit {
         return text.into();
     }
-    let head = text.floor_char_boundary(max_bytes / 2);
-    let tail = text.ceil_char_boundary(text.len() - max_bytes / 2);
-    let note = format!("\n[{} bytes left out to fit the context]\n", tail - head);
-    [&text[..head], &note, &text[tail..]].concat().into()
+    let note = |bytes| format!("\n[{bytes} bytes left out to fit the context]\n");
+    let half = limit.saturating_sub(note(text.len()).len()) / 2;
+    let kept_bytes = |characters: &mut dyn Iterator<Item = char>| -> usize {
+        let mut room = half;
+        let fits = |&character: &char| {
+            room.checked_sub(weight(character))
+                .map(|left| room = left)
+                .is_some()
+        };
+        characters.take_while(fits).map(char::len_utf8).sum()
+    };
+    let head = kept_bytes(&mut text.chars());
+    let tail = text.len() - kept_bytes(&mut text.chars().rev());
+    [&text[..head], &note(tail - head), &text[tail..]]
+        .concat()
+        .into()
 }
 
 /// The trimmed text, unless it is missing or blank.

@@ -8,7 +8,7 @@ use libfuzzer_sys::fuzz_target;
 use openclaw_copilot::{
     runtime::{event::Envelope, frame},
     tools::{SdkToolResult, ToolSet},
-    turn::{Action, Message, TurnState},
+    turn::{Action, Message, TurnRules, TurnState},
 };
 use tokio_util::codec::Decoder;
 
@@ -20,7 +20,7 @@ fuzz_target!(|data: &[u8]| {
 
     let tools = r#"[{"name":"a"},{"name":"b","executionMode":"sequential"}]"#;
     let tools = ToolSet::convert(serde_json::from_str(tools).unwrap());
-    let mut state = TurnState::new(Arc::new(tools), "prompt", true);
+    let mut state = TurnState::new(TurnRules { tools: Arc::new(tools), ends_at_hopeless_call: true, ..TurnRules::default() });
     let (mut running, mut runs) = (vec![], 0);
     while let Ok(Some(frame)) = frame::FrameDecoder.decode(&mut wire) {
         match serde_json::from_slice::<Envelope>(&frame)
@@ -30,7 +30,7 @@ fuzz_target!(|data: &[u8]| {
             Some(event) => state.handle(event),
             // Any other line plays the caller.
             None if frame.starts_with(b"finish") => state.finish(),
-            None if frame.starts_with(b"rewind") => drop(state.rewind()),
+            None if frame.starts_with(b"rewind") && state.is_repeatable() => state.begin_try(false, 0, None),
             None => running
                 .pop()
                 .into_iter()
@@ -43,14 +43,14 @@ fuzz_target!(|data: &[u8]| {
     }
     state.settle();
 
-    let mut calls = 0;
+    let (mut calls, mut results) = (0, 0);
     while let Some(action) = state.next_action() {
-        if let Action::Record(group) = action
-            && let [Message::Assistant(assistant), results @ ..] = &group[..]
-        {
-            assert_eq!(assistant.tool_calls.len(), results.len());
-            calls += results.len();
+        match action {
+            Action::Record(Message::Assistant(answer)) => calls += answer.tool_calls.len(),
+            Action::Record(Message::ToolResult(_)) => results += 1,
+            _ => {}
         }
     }
+    assert_eq!(calls, results);
     assert!(runs <= calls, "a tool ran with no call in the transcript");
 });

@@ -103,9 +103,9 @@ function createSteering(run: Run, state: TurnState): Steering {
         const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
         const images = await loadImages(run, { ...options, prompt: text });
         if (!state.turn) throw new Error("The turn has ended.");
-        const promptId = run.transcript.expectUserTurn(userTurn);
+        const identity = run.transcript.expectUserTurn(userTurn);
         stored = state.turn.steer(
-          { prompt: escapeMarkers(text, !options.isInboundUserMessage), promptId, images },
+          { prompt: escapeMarkers(text, !options.isInboundUserMessage), ...identity, images },
           guarded(assertCurrent),
         );
       } catch (error) {

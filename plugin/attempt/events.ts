@@ -69,7 +69,8 @@ export class TurnEvents {
     this.messages.push(message);
     this.#run.attempt.onRunProgress?.({ reason: `message:${message.role}`, backend: "copilot" });
     if (message.role !== "assistant") return;
-    const isShown = (await review.accepts(message)) && !this.#isMuted();
+    const isShown =
+      message.stopReason !== "error" && (await review.accepts(message)) && !this.#isMuted();
     await stream.endMessage(isShown ? message.text : "");
   }
 

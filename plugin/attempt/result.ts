@@ -6,6 +6,7 @@ import {
   resolveAgentRunAbortLifecycleFields,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { TurnResult } from "../../lib/index.cjs";
+import { isSubscription } from "../credentials.js";
 import { hostFailure } from "../failure.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
 import { lastAnswer } from "../transcript/to-host.js";
@@ -46,7 +47,9 @@ export function buildResult(
   const isComplete = terminal.kind === "ok";
   const answer = turn && isComplete ? lastAnswer(turn) : answers.at(-1);
   const assistant = answer && transcript.toHostAssistant(answer);
-  const assistantTexts = answers.map(({ text }) => text).filter(Boolean);
+  const assistantTexts = answers
+    .filter(({ text, stopReason }) => text && stopReason !== "error")
+    .map(({ text }) => text);
   const tools = outcomes.toResult();
   const { hadSideEffects } = outcomes;
   const earlier = attempt.initialReplayState;
@@ -67,6 +70,12 @@ export function buildResult(
     modelIterations: answers.length,
     assistantTurns: answers.length,
     attemptUsage: turn?.usage,
+    // Only GitHub knows the limit of its models, and which of them `auto` has picked.
+    ...(turn &&
+      isSubscription(attempt.model.provider) && {
+        contextTokens: turn.promptLimit,
+        contextTokensSource: "runtime",
+      }),
     agentHarnessResultClassification: classifyAgentHarnessTerminalOutcome({
       assistantTexts,
       reasoningText: answer?.reasoning,

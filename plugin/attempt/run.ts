@@ -2,6 +2,7 @@
 import { CopilotError } from "../../lib/index.cjs";
 import type { TurnResult } from "../../lib/index.cjs";
 import { attest } from "../artifact.js";
+import { compactionSettings } from "../compaction-settings.js";
 import { resolveModelAccess } from "../model.js";
 import { resolveLiveToolResultMaxChars } from "../openclaw/tools.js";
 import type { LazyPool } from "../pool.js";
@@ -14,6 +15,7 @@ import { clientTools } from "../tools/client-tools.js";
 import type { ClientToolCalls } from "../tools/client-tools.js";
 import { askUser } from "../tools/question.js";
 import { buildToolSurface } from "../tools/surface.js";
+import type { PromptIdentity } from "../transcript/chat-transcript.js";
 import { resolveUserTurn } from "../transcript/user-turn.js";
 import type { Attempt, AttemptResult, CopilotAttemptParams, HostMessage } from "../types.js";
 import { registerActiveRun } from "./active-run.js";
@@ -96,7 +98,7 @@ class AttemptRunner {
   async #converse(lazyPool: LazyPool): Promise<TurnResult> {
     const run = this.#run;
     const { attempt, transcript, signal } = run;
-    const promptId = await this.#admitPrompt();
+    const { promptId, storedText } = await this.#admitPrompt();
     const [pool, access] = await Promise.all([lazyPool.get(), resolveModelAccess(attempt)]);
     this.#runtimeArtifact = await attest(pool, attempt);
     // The child starts while the host builds tools. If it cannot, the turn reports why.
@@ -124,6 +126,7 @@ class AttemptRunner {
       systemMessage,
       prompt,
       promptId,
+      storedText,
       images,
       tools: [
         ...offered.tools.map((tool) => this.#calls.bridge(tool)),
@@ -132,7 +135,7 @@ class AttemptRunner {
       ...toolResultLimit(attempt),
       thinkLevel: attempt.thinkLevel,
       reasoningEffort: attempt.reasoningEffort,
-      infiniteSessionConfig: attempt.infiniteSessionConfig,
+      infiniteSessionConfig: attempt.infiniteSessionConfig ?? compactionSettings(attempt.config),
       enableSessionTelemetry: attempt.enableSessionTelemetry,
       hooksConfig: attempt.hooksConfig,
       permissionPolicy: attempt.permissionPolicy,
@@ -150,8 +153,7 @@ class AttemptRunner {
     }
   }
 
-  /** Returns the id of the prompt's message. */
-  async #admitPrompt(): Promise<string> {
+  async #admitPrompt(): Promise<PromptIdentity> {
     const { attempt, transcript } = this.#run;
     if (attempt.skipPreparedUserTurnMessage) return transcript.expectInternalPrompt();
     const recorder = attempt.userTurnTranscriptRecorder;

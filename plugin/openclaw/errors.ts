@@ -33,3 +33,8 @@ export function isMissingGatewayCredentials(error: unknown): boolean {
 export function isUnknownGatewayMethod(error: Error): boolean {
   return error.message.includes("unknown method");
 }
+
+/** The host lets only a queued message's own turn store it under its key, and that turn may be over. */
+export function isCustodyError(error: unknown): boolean {
+  return error instanceof Error && /^(?:Pending|Collected) input\b/.test(error.message);
+}

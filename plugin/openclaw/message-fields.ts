@@ -28,3 +28,24 @@ export function isHostNote(message: HostAssistantMessage): boolean {
   const hasNoteModel = message.provider === "openclaw" && NOTE_MODELS.includes(message.model);
   return hasNoteModel || "openclawDeliveryMirror" in message;
 }
+
+/** Whether this is what the host stores in place of a heartbeat's or another wake-up's prompt. */
+export function isWakePrompt(text: string): boolean {
+  return /^\[OpenClaw (?:heartbeat poll|exec completion|cron wake|session event)\]/.test(text);
+}
+
+interface StoredFacts {
+  senderId?: string;
+  senderName?: string;
+  senderUsername?: string;
+  media?: unknown[];
+}
+
+export function factsOf(message: HostMessage): StoredFacts {
+  return (message as { __openclaw?: StoredFacts }).__openclaw ?? {};
+}
+
+/** Whether this is the host's notice to the chat's reader that a turn failed. */
+export function isFailureNotice(message: HostMessage): boolean {
+  return message.role === "custom" && message.customType === "run-failed-before-reply";
+}

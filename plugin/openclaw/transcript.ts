@@ -9,6 +9,7 @@ import type {
   HostSessionManager,
 } from "../types.js";
 
+export { formatZonedTimestamp } from "openclaw/plugin-sdk/time-runtime";
 export { calculateCost } from "openclaw/plugin-sdk/llm";
 export { isIncognitoSessionKey } from "openclaw/plugin-sdk/session-key-runtime";
 export {
@@ -24,9 +25,14 @@ export type {
 /** The messages since the last reset, with summaries. */
 export function openModelContext(
   target: TranscriptTarget,
-  limits: { maxBytes: number; maxEvents: number },
+  limits?: { maxBytes: number; maxEvents: number },
 ): Promise<HostSessionManager> {
   return SessionManager.openModelContextAsync(target, { limits });
+}
+
+/** A manager whose changes are stored. It reads the whole transcript. */
+export function openForWriting(target: TranscriptTarget): Promise<HostSessionManager> {
+  return SessionManager.openAsync(target);
 }
 
 /** Stores all or none, and skips a message whose key is already stored. */

@@ -112,10 +112,13 @@ declare module "openclaw/plugin-sdk/agent-sessions" {
 
   export const SessionManager: {
     inMemory(): Manager;
+    openAsync(
+      target: import("openclaw/plugin-sdk/session-transcript-runtime").TranscriptTarget,
+    ): Promise<Manager>;
     /** Unlike the plain readers, this stops at a reset and includes summaries. */
     openModelContextAsync(
       target: import("openclaw/plugin-sdk/session-transcript-runtime").TranscriptTarget,
-      options: { limits: { maxBytes: number; maxEvents: number } },
+      options: { limits?: { maxBytes: number; maxEvents: number } },
     ): Promise<Manager>;
   };
 }
@@ -155,4 +158,11 @@ declare module "openclaw/plugin-sdk/text-utility-runtime" {
 
 declare module "openclaw/plugin-sdk/fetch-runtime" {
   export function shouldUseEnvHttpProxyForUrl(url: string): boolean;
+}
+
+declare module "openclaw/plugin-sdk/time-runtime" {
+  export function formatZonedTimestamp(
+    date: Date,
+    options: { timeZone?: string; displayWeekday?: boolean },
+  ): string | undefined;
 }

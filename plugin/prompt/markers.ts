@@ -2,16 +2,11 @@
 
 export const CONTEXT_TAG = "openclaw_context";
 
-const OUR_TAGS = new RegExp(`<(?=\\s*/?\\s*(?:${CONTEXT_TAG}|conversation_history))`, "gi");
+const OUR_TAGS = new RegExp(`<(?=\\s*/?\\s*${CONTEXT_TAG})`, "gi");
 const HOST_MARKERS = /<<<(?=(?:BEGIN|END)_OPENCLAW_INTERNAL_CONTEXT)/gi;
-const CONTEXT_BLOCK = new RegExp(`^<${CONTEXT_TAG}>.*?</${CONTEXT_TAG}>\\s*`, "s");
 
 export function asContext(facts: string): string {
   return `<${CONTEXT_TAG}>\n${escapeMarkers(facts)}\n</${CONTEXT_TAG}>`;
-}
-
-export function withoutContext(prompt: string): string {
-  return prompt.replace(CONTEXT_BLOCK, "");
 }
 
 /** Escapes tags that would open or close a context block. The host's markers stay in its own events. */

@@ -1,11 +1,17 @@
 // One OpenClaw chat as the library's `Transcript`, for the length of one turn or compaction.
 import { randomUUID } from "node:crypto";
-import type { AssistantMessage, Message, SessionRequest } from "../../lib/index.cjs";
+import type {
+  AssistantMessage,
+  Message,
+  NewSummary,
+  SessionRequest,
+  SummaryMessage,
+  UserInput,
+} from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
 import { asHidden, keyOf } from "../openclaw/message-fields.js";
 import { acknowledgeInternalToolResult } from "../openclaw/tools.js";
 import { isIncognitoSessionKey } from "../openclaw/transcript.js";
-import { withoutContext } from "../prompt/markers.js";
 import type {
   AttemptResult,
   HostAssistantMessage,
@@ -14,18 +20,24 @@ import type {
   TranscriptAnchor,
 } from "../types.js";
 import { blockedPromptNote, withoutBlockedPrompts } from "./blocked-prompt.js";
-import { contentKeyOf, fromHostMessage } from "./from-host.js";
+import { asEarlierPrompt } from "./earlier-prompt.js";
+import type { PromptContext } from "./earlier-prompt.js";
+import { contentKeyOf, fromHostMessage, textOf } from "./from-host.js";
+import { isSilentHeartbeat, withoutSilentHeartbeats } from "./heartbeats.js";
+import { appendSummary } from "./history.js";
 import type { KeyedMessage } from "./history.js";
 import { openStore } from "./store.js";
 import type { StoreContext, TranscriptStore } from "./store.js";
 import { toHostMessage } from "./to-host.js";
 import type { UserTurn } from "./user-turn.js";
-import { prepareMessages } from "./write.js";
+import { prepareMessage, RECOVERED } from "./write.js";
 
-type Chat = StoreContext & { model: AnyModel; contextTokenBudget?: number };
+type Chat = StoreContext & PromptContext & { model: AnyModel; contextTokenBudget?: number };
 
 /** Decides whether an answer is stored for the user to see, or only for the model. */
 type IsShown = (answer: AssistantMessage) => Promise<boolean>;
+
+export type PromptIdentity = Pick<UserInput, "storedText"> & { promptId: string };
 
 const INTERNAL_PROMPT = "internal:";
 /** Sizes the history that other plugins are given. Generous, since stored messages are JSON with metadata. */
@@ -46,16 +58,20 @@ export class ChatTranscript {
   readonly #userTurns = new Map<string, UserTurn | undefined>();
   readonly #converted = new Map<string, HostMessage>();
   readonly #writtenKeys = new Set<string>();
+  /** By key, so that the write hooks run once however often a write is tried. */
+  readonly #prepared = new Map<string, HostMessage | undefined>();
+  /** The key of each message that the library has read, by the id that it was given. */
+  readonly #readKeys = new Map<string, string>();
+  /** This turn's prompt and what has followed it. */
+  readonly #turn = new Set<HostMessage>();
   #replacedHistory?: HostMessage[];
-  /** False until this turn's prompt is appended. Appends before it are pending writes of earlier turns. */
-  #hasBegun = false;
 
   constructor(chat: Chat) {
     this.#chat = chat;
     this.#scope = `copilot:${chat.sessionId}:`;
     this.#store = openStore(chat, ({ id, message }) => {
       const key = keyOf(message) ?? id;
-      return this.#writtenKeys.has(key) || this.#userTurns.has(key);
+      return this.#writtenKeys.has(key) || this.#userTurns.has(this.#idOf(key));
     });
   }
 
@@ -78,35 +94,41 @@ export class ChatTranscript {
       workingDirectory: this.#chat.workspaceDir,
       incognito: this.isIncognito,
       transcript: {
-        append: (messages) => this.#append(messages, isShown),
+        append: async (messages, snapshot) => {
+          for (const message of messages) await this.#append(message, isShown, snapshot);
+        },
+        snapshot: (message) => this.#prepare(message, isShown),
+        appendSummary: (summary) => this.#appendSummary(summary),
         isCurrent: (cursor) => position?.resumeFrom(cursor) ?? false,
-        cursor: () => position?.advance(),
-        read: async ({ maxBytes }) => {
+        // The session holds a silent heartbeat, which the next turn must not be sent.
+        cursor: async () =>
+          (await isSilentHeartbeat([...this.#turn])) ? undefined : position?.advance(),
+        read: async () => {
           await position?.skipToEnd();
-          const history = this.#replacedHistory?.map(withKey) ?? (await this.#read(maxBytes));
-          return history.map(({ key, message }) => fromHostMessage(message, this.#idOf(key)));
+          const history = this.#replacedHistory?.map(withKey) ?? (await this.#read());
+          return Promise.all(history.map((entry) => this.#fromHost(entry)));
         },
       },
     };
   }
 
-  /** Returns the id under which the library will append this message. */
-  expectUserTurn(turn: UserTurn): string {
+  /** Returns how the library is to append this message. */
+  expectUserTurn(turn: UserTurn): PromptIdentity {
     this.#userTurns.set(turn.key, turn);
     this.#converted.set(turn.key, turn.message);
-    return turn.key;
+    return { promptId: turn.key, storedText: textOf(turn.message.content) };
   }
 
   /** For a prompt of the host's own, such as "continue", which is no part of the transcript. */
-  expectInternalPrompt(): string {
-    const id = INTERNAL_PROMPT + randomUUID();
-    this.#userTurns.set(id, undefined);
-    return id;
+  expectInternalPrompt(): PromptIdentity {
+    const promptId = INTERNAL_PROMPT + randomUUID();
+    this.#userTurns.set(promptId, undefined);
+    return { promptId };
   }
 
   /** Keeps a stored prompt out of every later turn. */
   async markBlocked(promptId: string): Promise<void> {
-    await this.#write([blockedPromptNote(promptId)]);
+    await this.#write(prepareMessage(this.#chat, blockedPromptNote(promptId)));
   }
 
   /** The messages before this turn, for other plugins' hooks. */
@@ -146,46 +168,71 @@ export class ChatTranscript {
     return { assistantTranscriptOwned: true, ...written };
   }
 
-  async #read(maxBytes: number): Promise<KeyedMessage[]> {
-    return withoutBlockedPrompts(await this.#store.read(maxBytes));
+  async #read(): Promise<KeyedMessage[]> {
+    return withoutSilentHeartbeats(withoutBlockedPrompts(await this.#store.read()));
   }
 
-  async #append(messages: Message[], isShown: IsShown): Promise<void> {
-    if (!this.keepsMessages) return;
-    const unwritten: KeyedMessage[] = [];
-    for (const message of messages) {
-      this.#hasBegun ||= this.#userTurns.has(message.id);
-      const key = this.#keyOf(message);
-      if (this.#writtenKeys.has(key) || !(await this.#isOursToWrite(message))) continue;
+  async #fromHost({ key, message }: KeyedMessage): Promise<Message | SummaryMessage> {
+    const plain = fromHostMessage(message, this.#idOf(key));
+    this.#readKeys.set(plain.id, key);
+    const isPrompt = message.role === "user" && plain.role === "user";
+    return isPrompt ? asEarlierPrompt(this.#chat, message, plain) : plain;
+  }
+
+  /** False until this turn's prompt is appended. Appends before it are pending writes of earlier turns. */
+  get #hasBegun(): boolean {
+    return this.#turn.size > 0;
+  }
+
+  async #append(message: Message, isShown: IsShown, snapshot: unknown): Promise<void> {
+    if (this.#hasBegun || this.#userTurns.has(message.id)) this.#turn.add(this.toHost(message));
+    const key = this.#keyOf(message);
+    if (!this.keepsMessages || this.#writtenKeys.has(key)) return;
+    if (!(await this.#isOursToWrite(message))) return;
+    await this.#write((snapshot as HostMessage) ?? (await this.#prepare(message, isShown)));
+    this.#writtenKeys.add(key);
+    const fullResult = this.#fullResultOf(message);
+    if (fullResult) acknowledgeInternalToolResult(fullResult);
+  }
+
+  async #prepare(message: Message, isShown: IsShown): Promise<HostMessage | undefined> {
+    const key = this.#keyOf(message);
+    if (!this.#prepared.has(key)) {
       const hidden = this.#hasBegun && message.role === "assistant" && !(await isShown(message));
-      const converted = this.toHost(
-        message.role === "user" ? { ...message, text: withoutContext(message.text) } : message,
-      );
-      unwritten.push({ key, message: hidden ? asHidden(converted) : converted });
+      const converted = hidden ? asHidden(this.toHost(message)) : this.toHost(message);
+      this.#prepared.set(key, prepareMessage(this.#chat, { key, message: converted }));
     }
-    await this.#write(unwritten);
-    for (const { key } of unwritten) this.#writtenKeys.add(key);
-    for (const message of messages) {
-      const fullResult = this.#fullResultOf(message);
-      if (fullResult) acknowledgeInternalToolResult(fullResult);
-    }
+    return this.#prepared.get(key);
   }
 
   async #isOursToWrite(message: Message): Promise<boolean> {
-    if (message.role === "assistant") return Boolean(message.text || message.toolCalls?.length);
+    if (message.role === "assistant") {
+      return message.stopReason !== "error" && Boolean(message.text || message.toolCalls?.length);
+    }
     if (message.role === "toolResult") return true;
     if (!this.#userTurns.has(message.id)) {
       if (message.id.startsWith(INTERNAL_PROMPT)) return false;
-      return !(await this.#read(DUPLICATE_SEARCH_BYTES)).some(({ key }) => key === message.id);
+      const recent = await this.#store.read(DUPLICATE_SEARCH_BYTES);
+      return !recent.some(({ key }) => key === message.id);
     }
     const turn = this.#userTurns.get(message.id);
     return turn !== undefined && !(await turn.storeByHost());
   }
 
-  async #write(messages: KeyedMessage[]): Promise<void> {
-    if (!this.#store.write) return;
-    const prepared = prepareMessages(this.#chat, messages);
-    if (prepared.length > 0) this.lastAnchor = await this.#store.write(prepared);
+  async #write(message: HostMessage | undefined): Promise<void> {
+    if (message && this.#store.write) this.lastAnchor = await this.#store.write(message);
+  }
+
+  async #appendSummary(summary: NewSummary): Promise<boolean> {
+    // A history that a context engine gave lasts for this turn, and so does its summary.
+    if (this.#replacedHistory) return true;
+    const manager = await this.#store.openManager?.();
+    const { through } = summary;
+    const isUser = this.#userTurns.has(through);
+    const key = this.#readKeys.get(through) ?? (isUser ? through : this.#scope + through);
+    const entryId = manager && appendSummary(manager, key, summary);
+    if (entryId) this.#writtenKeys.add(entryId);
+    return entryId !== undefined;
   }
 
   #fullResultOf(message: Message): HostToolResult | undefined {
@@ -201,6 +248,7 @@ export class ChatTranscript {
   }
 
   #idOf(key: string): string {
+    if (key.endsWith(RECOVERED)) return key.slice(0, -RECOVERED.length);
     return key.startsWith(this.#scope) ? key.slice(this.#scope.length) : key;
   }
 }

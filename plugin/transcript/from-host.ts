@@ -1,9 +1,11 @@
 // OpenClaw's messages, as the library reads them to rebuild a session.
 import { createHash } from "node:crypto";
 import { isOpenClawRuntimeContextCustomMessage } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { Message, SummaryMessage } from "../../lib/index.cjs";
-import { isHostNote } from "../openclaw/message-fields.js";
-import type { HostMessage } from "../types.js";
+import type { Image, Message, SummaryMessage, Usage } from "../../lib/index.cjs";
+import { isFailureNotice, isHostNote } from "../openclaw/message-fields.js";
+import type { HostAssistantMessage, HostMessage } from "../types.js";
+
+const CUT_SHORT = ["aborted", "error"] as const;
 
 /** The key of a message that has no identity of its own. */
 export function contentKeyOf(message: HostMessage): string {
@@ -16,7 +18,7 @@ export function contentKeyOf(message: HostMessage): string {
 export function isDisplayOnly(message: HostMessage): boolean {
   if (message.role === "assistant") return isHostNote(message);
   if ("excludeFromContext" in message && message.excludeFromContext) return true;
-  return isOpenClawRuntimeContextCustomMessage(message);
+  return isFailureNotice(message) || isOpenClawRuntimeContextCustomMessage(message);
 }
 
 export function fromHostMessage(message: HostMessage, id: string): Message | SummaryMessage {
@@ -29,10 +31,13 @@ export function fromHostMessage(message: HostMessage, id: string): Message | Sum
         toolCalls: message.content
           .filter((block) => block.type === "toolCall")
           .map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
+        stopReason: CUT_SHORT.find((reason) => reason === message.stopReason),
+        usage: countedUsage(message),
       };
     case "toolResult": {
       const { role, toolCallId, toolName, isError = false } = message;
-      return { role, id, toolCallId, toolName, isError, text: textOf(message.content) };
+      const [text, images] = [textOf(message.content), imagesOf(message.content)];
+      return { role, id, toolCallId, toolName, isError, text, images };
     }
     case "compactionSummary":
     case "branchSummary":
@@ -40,13 +45,27 @@ export function fromHostMessage(message: HostMessage, id: string): Message | Sum
     case "bashExecution":
       return { role: "user", id, text: `$ ${message.command}\n${message.output}` };
     default:
-      return { role: "user", id, text: textOf(message.content) };
+      return { role: "user", id, text: textOf(message.content), images: imagesOf(message.content) };
   }
 }
 
-export function textOf(content: string | readonly { type: string; text?: string }[]): string {
+type Content = string | readonly { type: string; text?: string }[];
+
+export function textOf(content: Content): string {
   if (typeof content === "string") return content;
-  return content
-    .flatMap(({ type, text }) => (type === "image" ? "[image]" : (text ?? [])))
-    .join("\n");
+  return content.flatMap(({ text }) => text ?? []).join("\n");
+}
+
+function imagesOf(content: Content): Image[] {
+  if (typeof content === "string") return [];
+  return content.filter((block): block is Image & { type: "image" } => block.type === "image");
+}
+
+/** Other runtimes store fractions, or no usage at all. */
+function countedUsage({ usage }: HostAssistantMessage): Usage | undefined {
+  if (!usage) return undefined;
+  const { input, output, cacheRead, cacheWrite, totalTokens: total } = usage;
+  const counts = { input, output, cacheRead, cacheWrite, total };
+  const isCount = (tokens: number): boolean => Number.isSafeInteger(tokens) && tokens >= 0;
+  return Object.values(counts).every(isCount) ? counts : undefined;
 }

@@ -1,4 +1,5 @@
 // The conversation as a model should see it: since the last reset, with summaries.
+import type { NewSummary } from "../../lib/index.cjs";
 import { keyOf } from "../openclaw/message-fields.js";
 import { openModelContext } from "../openclaw/transcript.js";
 import type { TranscriptTarget } from "../openclaw/transcript.js";
@@ -12,11 +13,12 @@ export interface KeyedMessage {
   message: HostMessage;
 }
 
+/** All of it, or the newest `maxBytes`. */
 export async function readStoredHistory(
   target: TranscriptTarget,
-  maxBytes: number,
+  maxBytes?: number,
 ): Promise<KeyedMessage[]> {
-  const limits = { maxBytes, maxEvents: MAX_EVENTS };
+  const limits = maxBytes === undefined ? undefined : { maxBytes, maxEvents: MAX_EVENTS };
   return historyOf(await openModelContext(target, limits));
 }
 
@@ -32,4 +34,20 @@ export function historyOf(manager: HostSessionManager): KeyedMessage[] {
       key: keyOf(message) ?? entryIds.get(message) ?? contentKeyOf(message),
       message,
     }));
+}
+
+/** Has `text` stand for the messages up to the one with `throughKey`. Returns the new entry's id. */
+export function appendSummary(
+  manager: HostSessionManager,
+  throughKey: string,
+  { text, tokensBefore }: Pick<NewSummary, "text" | "tokensBefore">,
+): string | undefined {
+  const entries = manager.getBranch();
+  const last = entries.findLastIndex(
+    (entry) => entry.type === "message" && (keyOf(entry.message) ?? entry.id) === throughKey,
+  );
+  if (last < 0) return undefined;
+  // The host needs an entry to keep from, and one of this kind is shown to no model.
+  const firstKept = entries[last + 1]?.id ?? manager.appendCustomEntry("copilot.summarized");
+  return manager.appendCompaction(text, firstKept, tokensBefore);
 }

@@ -1,23 +1,26 @@
 // Where a run's messages are read from and written to.
-import { appendToManager } from "../openclaw/transcript.js";
+import { appendToManager, openForWriting } from "../openclaw/transcript.js";
 import type { TranscriptEvent, TranscriptTarget } from "../openclaw/transcript.js";
 import type { Attempt, HostMessage, HostSessionManager, TranscriptAnchor } from "../types.js";
 import { historyOf, readStoredHistory } from "./history.js";
 import type { KeyedMessage } from "./history.js";
 import { Position } from "./position.js";
 import { readRecentHistory } from "./recent-history.js";
-import { storeMessages } from "./write.js";
+import { storeMessage } from "./write.js";
 import type { WriteContext } from "./write.js";
 
 export type StoreContext = WriteContext &
   Pick<Attempt, "sessionId" | "sessionManager" | "sessionPersistence" | "sessionTarget">;
 
 export interface TranscriptStore {
-  read(maxBytes: number): Promise<KeyedMessage[]>;
+  /** All of the history, or its newest `maxBytes`. */
+  read(maxBytes?: number): Promise<KeyedMessage[]>;
   /** Like `read`, but may use a cache. */
   readCached(maxBytes: number): Promise<KeyedMessage[]>;
-  /** Absent if the run keeps no messages. Returns the place of the last, if the store has places. */
-  write?(messages: HostMessage[]): Promise<TranscriptAnchor | undefined>;
+  /** Absent if the run keeps no messages. Returns the message's place, if the store has places. */
+  write?(message: HostMessage): Promise<TranscriptAnchor | undefined>;
+  /** Present with `write`. */
+  openManager?(): Promise<HostSessionManager>;
   /** Present if a runtime session can be kept between turns. */
   readonly position?: Position;
 }
@@ -33,7 +36,8 @@ export function openStore(
   if (run.sessionPersistence === "detached") return readOnlyStore(target);
   return {
     ...readOnlyStore(target),
-    write: (messages) => storeMessages(run, target, messages),
+    write: (message) => storeMessage(run, target, message),
+    openManager: () => openForWriting(target),
     position: new Position(target, isFromThisTurn),
   };
 }
@@ -55,8 +59,9 @@ function managerStore(manager: HostSessionManager): TranscriptStore {
   return {
     read,
     readCached: read,
-    async write(messages) {
-      for (const message of messages) appendToManager(manager, message);
+    openManager: async () => manager,
+    async write(message) {
+      appendToManager(manager, message);
       return undefined;
     },
   };

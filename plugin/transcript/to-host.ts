@@ -1,13 +1,20 @@
 // The library's messages, as OpenClaw stores them.
 import { asRecord } from "openclaw/plugin-sdk/string-coerce-runtime";
-import type { AssistantMessage, Message, TurnResult, Usage } from "../../lib/index.cjs";
+import type {
+  AssistantMessage,
+  Message,
+  ToolResultMessage,
+  TurnResult,
+  Usage,
+  UserMessage,
+} from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
 import { applyDeliveryTags, calculateCost } from "../openclaw/transcript.js";
 import type { HostAssistantMessage, HostMessage, HostModel, HostToolResult } from "../types.js";
 
 const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
 
-/** `fullResult` is what the tool returned, of which the library keeps only the text. */
+/** `fullResult` is what the tool returned, whole and with its details. */
 export function toHostMessage(
   message: Message,
   model: AnyModel,
@@ -16,16 +23,27 @@ export function toHostMessage(
   const timestamp = Date.now();
   switch (message.role) {
     case "user":
-      return { role: "user", content: message.text, timestamp };
+      return {
+        role: "user",
+        content: message.images?.length ? contentOf(message) : message.text,
+        timestamp,
+      };
     case "assistant":
       return toHostAssistant(message, model);
     case "toolResult": {
-      const { role, toolCallId, toolName, isError, text } = message;
-      const content = fullResult?.content ?? [{ type: "text", text }];
+      const { role, toolCallId, toolName, isError } = message;
+      const content = fullResult?.content ?? contentOf(message);
       const details = fullResult?.details;
       return { role, toolCallId, toolName, content, details, isError, timestamp };
     }
   }
+}
+
+function contentOf({
+  text,
+  images = [],
+}: UserMessage | ToolResultMessage): HostToolResult["content"] {
+  return [{ type: "text", text }, ...images.map((image) => ({ ...image, type: "image" as const }))];
 }
 
 export function toHostAssistant(message: AssistantMessage, model: AnyModel): HostAssistantMessage {

@@ -1,4 +1,6 @@
 // What the user said, as the transcript should hold it: without the context that the model is given.
+import { AsyncResource } from "node:async_hooks";
+import { isCustodyError } from "../openclaw/errors.js";
 import { keyOf } from "../openclaw/message-fields.js";
 import type { HostUserMessage, UserTurnRecorder } from "../types.js";
 
@@ -26,9 +28,14 @@ export async function resolveUserTurn(input: UserInput): Promise<UserTurn> {
   return {
     key: keyOf(prepared) ?? recorder?.getAdmissionReceipt()?.entryId ?? fallbackKey,
     message: prepared ?? { role: "user", content: text, timestamp: Date.now() },
-    async storeByHost() {
-      if (!isSettled()) await recorder?.persistApproved({ retryIfUnpersisted: true });
+    // The host knows a queued message's owner by the async context of its sender.
+    storeByHost: AsyncResource.bind(async () => {
+      try {
+        if (!isSettled()) await recorder?.persistApproved({ retryIfUnpersisted: true });
+      } catch (error) {
+        if (!isCustodyError(error)) throw error;
+      }
       return isSettled();
-    },
+    }),
   };
 }

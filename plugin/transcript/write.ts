@@ -1,10 +1,12 @@
 // Writes messages into OpenClaw's transcript, after running the hooks that may change or suppress them.
 import {
+  embeddedAgentLog,
   getAgentHarnessHookRunner,
   projectAgentHarnessTranscriptMessageForDisplay,
   runAgentHarnessBeforeMessageWriteHook,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { withIdentity } from "../openclaw/message-fields.js";
+import { isCustodyError } from "../openclaw/errors.js";
+import { keyOf, withIdentity } from "../openclaw/message-fields.js";
 import {
   appendToTranscript,
   publishSessionTranscriptUpdateByIdentity,
@@ -26,45 +28,61 @@ export type WriteContext = Partial<
   >
 > & { trigger?: string };
 
-/** The messages that the hooks let through, ready to store. */
-export function prepareMessages(run: WriteContext, messages: KeyedMessage[]): HostMessage[] {
+/** Stored transcripts hold this, so it cannot change. */
+export const RECOVERED = ":recovered";
+
+/** A message ready to store, or `undefined` if a hook has suppressed it. */
+export function prepareMessage(
+  run: WriteContext,
+  { key, message: original }: KeyedMessage,
+): HostMessage | undefined {
   const { agentId, sessionKey, inputProvenance, prepareAssistantTranscriptMessage, runId } = run;
-  return messages.flatMap(({ key, message: original }) => {
-    const message = runAgentHarnessBeforeMessageWriteHook({
-      // A hook may edit in place, and the original is also the turn's result.
-      message: applyToolResultHook(run, { ...original }),
-      agentId,
-      sessionKey,
-      prepareAssistantTranscriptMessage,
-    });
-    if (!message) return [];
-    const hidden = run.trigger === "memory";
-    const shown = projectAgentHarnessTranscriptMessageForDisplay({
-      hidden,
-      inputProvenance,
-      message,
-    });
-    return withIdentity(shown, key, runId);
+  const message = runAgentHarnessBeforeMessageWriteHook({
+    // A hook may edit in place, and the original is also the turn's result.
+    message: applyToolResultHook(run, { ...original }),
+    agentId,
+    sessionKey,
+    prepareAssistantTranscriptMessage,
   });
+  if (!message) return undefined;
+  const hidden = run.trigger === "memory";
+  const shown = projectAgentHarnessTranscriptMessageForDisplay({
+    hidden,
+    inputProvenance,
+    message,
+  });
+  return withIdentity(shown, key, runId);
 }
 
-/** Stores all or none, tells the chat's viewers, and returns the place of the last. */
-export async function storeMessages(
+/** Stores a message, tells the chat's viewers, and returns its place. */
+export async function storeMessage(
   run: WriteContext,
   target: TranscriptTarget,
-  messages: HostMessage[],
+  prepared: HostMessage,
 ): Promise<TranscriptAnchor | undefined> {
-  const rows = await appendToTranscript(
-    { ...target, config: run.config, cwd: run.workspaceDir },
-    messages,
+  const append = (message: HostMessage): ReturnType<typeof appendToTranscript> =>
+    appendToTranscript({ ...target, config: run.config, cwd: run.workspaceDir }, [message]);
+  const [{ appended, anchor, message, messageId }] = await append(prepared).catch(
+    (error: unknown) => append(storableForm(prepared, error)),
   );
-  for (const { appended, anchor, message, messageId } of rows) {
-    if (!appended) continue;
+  if (appended) {
     const messageSeq = anchor && anchor.activeMessagePosition + 1;
     const update = { message, messageId, messageSeq, runId: run.runId };
-    await publishSessionTranscriptUpdateByIdentity({ ...target, update });
+    await publishSessionTranscriptUpdateByIdentity({ ...target, update }).catch((error: unknown) =>
+      embeddedAgentLog.warn(`A stored message could not be announced: ${String(error)}`),
+    );
   }
-  return rows.at(-1)?.anchor;
+  return anchor;
+}
+
+/** Another form of a message that the host will never take as it is. Otherwise throws `error`. */
+function storableForm(message: HostMessage, error: unknown): HostMessage {
+  if (isCustodyError(error)) return withIdentity(message, keyOf(message) + RECOVERED, undefined);
+  // A tool's details may be something that JSON cannot hold.
+  if (error instanceof TypeError && message.role === "toolResult") {
+    return { ...message, details: undefined };
+  }
+  throw error;
 }
 
 function applyToolResultHook({ agentId, sessionKey }: WriteContext, message: HostMessage) {

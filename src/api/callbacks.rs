@@ -69,9 +69,9 @@ callbacks! {
     /// The record of a conversation. It is the truth; a runtime session is a cache of it, and is rebuilt from it
     /// when new, lost, corrupt or behind.
     trait Transcript {
-        /// Stores messages in order, all or none: the prompt, a steering message, an answer, or a tool round with its
-        /// results. An `id` that is already stored must be skipped. A failed write stays pending and is tried again.
-        fn append(messages: &[Message]) -> ();
+        /// Stores messages in order, as each comes: a tool runs only once its call is stored. An `id` that is already
+        /// stored must be skipped. A failed write stays pending and is tried again, then with what `snapshot` gave.
+        fn append(messages: &[Message], snapshot: &Option<Value>) -> ();
         /// The conversation, oldest first, with the ids that `append` was given. Messages older than the newest
         /// `maxBytes` may be left out. The turn's own prompt is ignored if present.
         fn read(limits: &ReadLimits) -> Vec<Message> as "readonly (Message | SummaryMessage)[]";
@@ -79,6 +79,15 @@ callbacks! {
         fn cursor() -> Option<String>;
         /// Whether nothing was removed up to `cursor`, and nothing but this turn's prompt follows it.
         fn is_current(cursor: &str) -> bool;
+    }
+
+    /// What a transcript may also have.
+    trait TranscriptExtras {
+        /// Stores a summary. From then on, `read` gives it in place of the messages up to `through`. Unless this
+        /// returns `true`, the summary is kept under `copilotHome`.
+        fn append_summary(summary: &NewSummary) -> Option<bool>;
+        /// Called for a message whose write stays pending. A later turn's `append` is given the result.
+        fn snapshot(message: &Message) -> Option<Value> as "unknown";
     }
 
     /// The callbacks of one turn.
@@ -111,6 +120,19 @@ callbacks! {
 pub struct ReadLimits {
     pub max_bytes: usize,
 }
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct NewSummary {
+    pub text: String,
+    /// The id of the last message that it stands for.
+    pub through: String,
+    pub tokens_before: u64,
+}
+
+/// A transcript with both sets of methods.
+pub trait FullTranscript: Transcript + TranscriptExtras {}
+impl<T: Transcript + TranscriptExtras> FullTranscript for T {}
 
 /// Stands for earlier messages that a transcript no longer returns.
 #[derive(TS)]

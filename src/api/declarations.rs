@@ -25,8 +25,10 @@ impl Declarations {
     }
 
     pub fn method(docs: &[&str], name: &str, arguments: &[(&str, String)], answer: &str) -> String {
-        let describe =
-            |(name, kind): &(&str, String)| format!("{}: {kind}", name.to_lower_camel_case());
+        let describe = |(name, kind): &(&str, String)| match kind.strip_suffix(" | null") {
+            Some(kind) => format!("{}?: {kind} | null", name.to_lower_camel_case()),
+            None => format!("{}: {kind}", name.to_lower_camel_case()),
+        };
         let arguments = arguments
             .iter()
             .map(describe)

@@ -12,7 +12,7 @@ use crate::{
     auth::{AgentLocation, CallerProcess, Credentials},
     flattened::keeping_paths,
     provider::{CopilotProvider, Model},
-    runtime::session::{Effort, InfiniteSessions},
+    runtime::session::Effort,
     secret::Secret,
 };
 
@@ -74,9 +74,24 @@ pub struct SessionRequest {
     /// Names the conversation. Without it, the session is deleted after the turn.
     pub session_id: Option<String>,
     pub working_directory: Option<PathBuf>,
-    pub infinite_session_config: Option<InfiniteSessions>,
+    pub infinite_session_config: Option<InfiniteSessionConfig>,
     /// Default `false`.
     pub enable_session_telemetry: Option<bool>,
+}
+
+/// When a conversation is compacted. A share is of the model's prompt limit.
+#[derive(Clone, Copy, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct InfiniteSessionConfig {
+    /// Automatic compaction. Default `true`.
+    pub enabled: Option<bool>,
+    /// The share at which it starts in the background, once a turn has ended. Default 0.8; at 1 it never does.
+    pub background_compaction_threshold: Option<f64>,
+    /// The share at which the turn waits for it. Default 0.95.
+    pub buffer_exhaustion_threshold: Option<f64>,
+    /// How much of the newest conversation stays word for word. Default 20,000.
+    pub keep_recent_tokens: Option<u64>,
 }
 
 #[derive(Deserialize, TS)]

@@ -72,12 +72,15 @@ pub enum SessionOrigin {
 }
 
 #[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct TurnResult {
     #[serde(flatten)]
     pub progress: Progress,
     /// Messages whose transcript write is still pending.
     pub unwritten: usize,
     pub session: SessionOrigin,
+    /// The largest prompt that the model takes, in tokens. For `auto`, that of the model which it picked.
+    pub prompt_limit: u64,
 }
 
 #[skip_serializing_none]

@@ -90,7 +90,8 @@ impl NativePool {
         request: Json<FromCaller<TurnRequest>>,
         input: Json<UserInput>,
         tools: Json<Vec<ToolDescription>>,
-        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript>>")] callback: Callback,
+        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript & TranscriptExtras>>")]
+        callback: Callback,
         control: &NativeControl,
     ) -> Result<Answer<'env, TurnResult>> {
         let runner = self.runner.clone();
@@ -129,7 +130,8 @@ impl NativePool {
         &self,
         env: &'env Env,
         request: Json<FromCaller<CompactRequest>>,
-        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript>>")] callback: Callback,
+        #[napi(ts_arg_type = "Callback<TurnCallbacks & Partial<Transcript & TranscriptExtras>>")]
+        callback: Callback,
         control: &NativeControl,
     ) -> Result<Answer<'env, Compaction>> {
         let runner = self.runner.clone();

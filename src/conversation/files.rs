@@ -68,6 +68,10 @@ impl ChatFiles {
         Ok(())
     }
 
+    pub fn sent_forms(&self) -> PathBuf {
+        self.folder().join("sent.v1.jsonl")
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.folder().join("journal.v1.jsonl")
     }

@@ -1,40 +1,38 @@
 //! A conversation while a turn or a compaction has it. Nothing else decides that a session matches the transcript.
 
-use std::{collections::HashSet, mem, sync::Arc};
+use std::{mem, sync::Arc};
 
 use super::{
     files::new_session_id,
-    history,
+    history::History,
+    history_source::HistorySource,
     journal::Journal,
     leftovers::sweep_sessions,
-    record::{ChatRecord, MatchingSession},
+    record::{ChatRecord, MatchingSession, Summary},
+    replay::Replay,
     store::Claim,
-    writer::TranscriptWriter,
+    writer::{Receipt, TranscriptWriter},
 };
 use crate::{
-    api::{Pending, ReadLimits, SessionOrigin, Transcript, promptly},
+    api::{FullTranscript, NewSummary, Pending, ReadLimits, SessionOrigin, promptly},
     error::{Code, Error, Result},
     pool::{Attached, Pool, SessionSlot, SessionSpec},
-    runtime::{
-        Runtime, files,
-        session::{Settings, UserInput},
-    },
-    turn::{Message, Summary},
+    runtime::{Runtime, event_log::EventLog, files, session::Settings},
+    tools::ResultLimit,
+    turn::{Message, SentForm, User},
 };
 
 /// Past this, the transcript is broken for good, and more turns would only put more at risk.
-const MAX_PENDING_GROUPS: usize = 10_000;
-
-/// What a new session has yet to be told.
-pub struct History {
-    pub block: String,
-    pub last_message_id: String,
-}
+const MAX_UNWRITTEN: usize = 10_000;
+/// All of it: what does not fit the model is summarized, and so must be read too.
+const READ_LIMITS: ReadLimits = ReadLimits { max_bytes: 1 << 30 };
+/// The runtime's memory grows with each model call of an attached session, and is freed when that is detached.
+const MESSAGES_BEFORE_RENEWAL: usize = 64;
 
 /// The end of a session's log that holds all of a turn and nothing else.
 pub struct LogEnd<'a> {
     pub event_id: &'a str,
-    pub message_id: &'a str,
+    pub tokens: u64,
 }
 
 pub struct Conversation<'a> {
@@ -44,7 +42,10 @@ pub struct Conversation<'a> {
     /// Absent for a one-off session.
     claim: Option<Claim>,
     record: ChatRecord,
-    transcript: Arc<dyn Transcript>,
+    transcript: Arc<dyn FullTranscript>,
+    source: HistorySource,
+    sent_forms: Arc<Journal<SentForm>>,
+    log_is_lossy: bool,
     /// Starts with the first send, so that a turn which never ran writes nothing.
     writer: Option<TranscriptWriter>,
     /// Whether sessions that nothing refers to may be on disk.
@@ -58,18 +59,18 @@ impl<'a> Conversation<'a> {
         spec: &'a SessionSpec,
         slot: SessionSlot,
         claim: Option<Claim>,
-        transcript: Option<Arc<dyn Transcript>>,
+        transcript: Option<Arc<dyn FullTranscript>>,
     ) -> Result<Self> {
-        let journal = || -> Arc<Journal> { claim.as_ref().map(Claim::journal).unwrap_or_default() };
-        let transcript = transcript.unwrap_or_else(|| journal());
+        let journals = claim.as_ref().map(Claim::journals).unwrap_or_default();
+        let transcript = transcript.unwrap_or(journals.messages);
         let mut record = claim.as_ref().map(Claim::load).unwrap_or_default();
-        if !record.pending().is_empty() {
-            let writer = TranscriptWriter::start(transcript.clone(), record.take_pending());
-            record.set_pending(writer.finish(std::future::pending()).await);
+        if !record.unwritten().is_empty() {
+            let writer = TranscriptWriter::start(transcript.clone(), record.unwritten().to_vec());
+            record.set_unwritten(writer.finish(std::future::pending()).await);
         }
-        if record.pending().len() > MAX_PENDING_GROUPS {
+        if record.unwritten().len() > MAX_UNWRITTEN {
             let message = format!(
-                "More than {MAX_PENDING_GROUPS} transcript writes are pending. Repair the transcript's \
+                "More than {MAX_UNWRITTEN} transcript writes are pending. Repair the transcript's \
                  storage; nothing has been lost."
             );
             return Err(Error::new(Code::StorageFailed, message));
@@ -81,66 +82,58 @@ impl<'a> Conversation<'a> {
             record.forget_session();
         }
         Ok(Self {
+            log_is_lossy: record.session().is_some_and(|session| session.log_is_lossy),
             pool,
             spec,
             slot,
             claim,
             record,
             transcript,
+            source: HistorySource::default(),
+            sent_forms: journals.sent_forms,
             writer: None,
             needs_sweep: false,
         })
     }
 
-    pub fn attached(&self) -> Option<&Attached> {
-        self.slot.as_ref()
-    }
-
     pub fn session(&self) -> &Attached {
-        self.attached().expect("`attach` has succeeded")
+        self.slot.as_ref().expect("a session has been attached")
     }
 
-    /// The last message that the session has seen, if it matches the transcript.
-    pub fn matches_through(&self) -> Option<&str> {
-        Some(&self.record.session()?.last_message_id)
+    /// The size of the session that matches the transcript, if there is one.
+    pub fn matching_tokens(&self) -> Option<u64> {
+        Some(self.record.session()?.tokens)
     }
 
-    /// The cheapest way to a session that holds the conversation, or to a new one with the history to give it.
-    pub async fn attach(
+    pub fn chosen_model(&self) -> Option<&str> {
+        self.record.chosen_model()
+    }
+
+    pub fn unwritten(&self) -> usize {
+        self.record.unwritten().len()
+    }
+
+    /// Attaches the session that matches the transcript. `None` if there is none to be had.
+    pub async fn reattach(
         &mut self,
         runtime: &Arc<Runtime>,
         settings: &Settings,
-        input: &UserInput,
-        history_budget: usize,
-    ) -> Result<(SessionOrigin, Option<History>)> {
-        if let Some(matching) = self.record.session().cloned() {
-            if let Some(attached) = self.slot.as_mut()
-                && attached.session().id == matching.id
-                && attached.update(runtime, &self.spec.model, settings).await
-            {
-                return Ok((SessionOrigin::Attached, None));
-            }
-            self.detach().await;
-            if self.resume(runtime, settings, matching).await? {
-                return Ok((SessionOrigin::Resumed, None));
-            }
-            self.record.forget_session();
+    ) -> Result<Option<SessionOrigin>> {
+        let Some(matching) = self.record.session().cloned() else {
+            return Ok(None);
+        };
+        if let Some(attached) = self.slot.as_mut()
+            && attached.session().id == matching.id
+            && attached.update(runtime, &self.spec.model, settings).await
+        {
+            return Ok(Some(SessionOrigin::Attached));
         }
         self.detach().await;
-        self.needs_sweep = true;
-        let id = new_session_id(self.claim.as_ref().map(Claim::files));
-        let mut created = self.prepare(runtime, settings, id).await?;
-        let (creation, history) = tokio::join!(
-            created.create(self.spec),
-            self.history(input, history_budget)
-        );
-        created.try_hold();
-        *self.slot = Some(created);
-        creation?;
-        Ok(match history? {
-            None => (SessionOrigin::Created, None),
-            history => (SessionOrigin::Rebuilt, history),
-        })
+        if !matching.log_is_lossy && self.resume(runtime, settings, matching).await? {
+            return Ok(Some(SessionOrigin::Resumed));
+        }
+        self.record.forget_session();
+        Ok(None)
     }
 
     async fn resume(
@@ -171,6 +164,49 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// The conversation so far. `prompt` is the running turn's.
+    pub async fn history(&mut self, prompt: Option<&User>, limit: ResultLimit) -> Result<History> {
+        if !self.source.is_loaded() {
+            let stored = promptly(self.transcript.read(&READ_LIMITS)).await?;
+            self.source.load(stored, &self.record);
+        }
+        Ok(self.source.history(prompt, limit))
+    }
+
+    /// Attaches a new session that holds `history`.
+    pub async fn rebuild(
+        &mut self,
+        runtime: &Arc<Runtime>,
+        settings: &Settings,
+        history: &History,
+    ) -> Result<SessionOrigin> {
+        self.record.forget_session();
+        self.detach().await;
+        self.needs_sweep = true;
+        self.log_is_lossy = false;
+        let id = new_session_id(self.claim.as_ref().map(Claim::files));
+        let log = EventLog::new(&id, &runtime.info.version);
+        let prepared = self.prepare(runtime, settings, id).await?;
+        let known_forms = self.sent_forms.all().await.unwrap_or_default();
+        let compat_key = self.spec.compat_key();
+        let (log, used_forms) =
+            Replay::new(log, &compat_key, known_forms.into_iter()).of(&history.messages);
+        // The others are of messages that were removed or summarized.
+        self.sent_forms.clear();
+        self.store_sent_forms(&used_forms);
+
+        let attached = self.slot.insert(prepared);
+        let (origin, opened) = match history.messages.is_empty() {
+            true => (SessionOrigin::Created, attached.create(self.spec).await),
+            false => (
+                SessionOrigin::Rebuilt,
+                attached.import(self.spec, log).await,
+            ),
+        };
+        attached.try_hold();
+        opened.map(|()| origin)
+    }
+
     async fn prepare(
         &self,
         runtime: &Arc<Runtime>,
@@ -189,38 +225,53 @@ impl<'a> Conversation<'a> {
         Ok(attached)
     }
 
-    async fn history(&self, input: &UserInput, budget: usize) -> Result<Option<History>> {
-        // A transcript's rows are larger than our lines, and the summary's end must be among them.
-        let limits = ReadLimits {
-            max_bytes: (budget * 8).max(4 << 20),
-        };
-        let mut messages = promptly(self.transcript.read(&limits)).await?;
-        messages.extend(self.record.pending().iter().flatten().cloned());
-        let mut seen = HashSet::new();
-        messages.retain(|message| seen.insert(message.id().to_owned()));
-        history::drop_earlier_tries(&mut messages, &input.prompt_id, &input.prompt);
-        let block = history::render(&messages, self.record.summary(), budget);
-        Ok(block.zip(messages.last()).map(|(block, last)| History {
-            block,
-            last_message_id: last.id().into(),
-        }))
-    }
-
     /// Stores the prompt, once however often the turn is sent.
-    pub fn begin_turn(&mut self, prompt: Message) {
+    pub fn begin_try(&mut self, prompt: &User) {
+        self.source.add_prompt(prompt);
         if self.writer.is_none() {
-            // The record keeps its copy until the turn ends, since a retry rebuilds from both.
+            // The record keeps its copy until the turn ends, since a rebuild reads both.
             let writer =
-                TranscriptWriter::start(self.transcript.clone(), self.record.pending().to_vec());
-            writer.record(vec![prompt]);
+                TranscriptWriter::start(self.transcript.clone(), self.record.unwritten().to_vec());
+            drop(writer.write(Message::User(prompt.clone())));
             self.writer = Some(writer);
         }
     }
 
-    /// Does nothing outside a turn.
-    pub fn write(&self, group: Vec<Message>) {
-        if let Some(writer) = &self.writer {
-            writer.record(group);
+    pub fn write(&mut self, message: Message) -> Receipt {
+        self.source.add(message.clone());
+        if let Some(attached) = self.slot.as_mut() {
+            attached.messages += 1;
+        }
+        self.writer
+            .as_ref()
+            .expect("a try has begun")
+            .write(message)
+    }
+
+    /// Stores in the record what the transcript has not taken, so that a crash loses no call that has run.
+    pub fn save_unwritten(&self) {
+        if let (Some(claim), Some(writer)) = (&self.claim, &self.writer) {
+            let mut record = self.record.clone();
+            record.set_unwritten(writer.unwritten());
+            claim.save(&record);
+        }
+    }
+
+    pub fn end_try(&mut self, sent_forms: &[SentForm], chosen_model: Option<&str>) {
+        self.log_is_lossy |= sent_forms
+            .iter()
+            .flat_map(|form| &form.calls)
+            .any(|call| call.arguments.is_some());
+        self.store_sent_forms(sent_forms);
+        if let Some(model_id) = chosen_model {
+            self.record.set_chosen_model(model_id);
+        }
+    }
+
+    /// Losing them costs a provider's cache one miss, so a failure is not reported.
+    fn store_sent_forms(&self, forms: &[SentForm]) {
+        if !forms.is_empty() && !self.claim.as_ref().is_some_and(Claim::is_reset) {
+            _ = self.sent_forms.add(forms);
         }
     }
 
@@ -234,8 +285,8 @@ impl<'a> Conversation<'a> {
             return;
         };
         self.record.forget_session();
-        self.record.set_pending(writer.finish(give_up()).await);
-        let Some(log_end) = log_end.filter(|_| self.claim.is_some() && self.unwritten() == 0)
+        self.record.set_unwritten(writer.finish(give_up()).await);
+        let Some(log_end) = log_end.filter(|_| self.claim.is_some() && !self.record.is_behind())
         else {
             return;
         };
@@ -249,7 +300,8 @@ impl<'a> Conversation<'a> {
                 compat_key: self.spec.compat_key(),
                 cursor,
                 last_event_id: log_end.event_id.into(),
-                last_message_id: log_end.message_id.into(),
+                tokens: log_end.tokens,
+                log_is_lossy: self.log_is_lossy,
             });
         }
     }
@@ -259,12 +311,27 @@ impl<'a> Conversation<'a> {
         self.record.forget_session();
     }
 
-    pub fn note_summary(&mut self, summary: Summary) {
-        self.record.set_summary(summary);
-    }
-
-    pub fn unwritten(&self) -> usize {
-        self.record.pending().iter().map(Vec::len).sum()
+    /// From now on `summary` stands for all before `kept`.
+    pub async fn summarize(&mut self, summary: NewSummary, kept: Vec<Message>) {
+        if let Some(writer) = &self.writer {
+            // The transcript must have the message that the summary ends with.
+            _ = writer.receipt().await;
+        }
+        let stored = promptly(self.transcript.append_summary(&summary)).await;
+        if let Err(error) = &stored {
+            tracing::warn!(
+                "The transcript refused a summary, so it is kept in the record: {error}"
+            );
+        }
+        let own = Summary {
+            text: summary.text,
+            through: summary.through,
+            is_complete: true,
+        };
+        self.source
+            .replace([own.to_message()].into_iter().chain(kept).collect());
+        self.record
+            .replace_summary((stored != Ok(Some(true))).then_some(own));
     }
 
     /// Its files go at the next sweep, unless the record still names it.
@@ -289,14 +356,15 @@ impl<'a> Conversation<'a> {
             .session()
             .filter(|_| is_saved)
             .map(|session| session.id.clone());
-        if self
-            .attached()
-            .is_some_and(|attached| Some(&attached.session().id) != named.as_ref())
-        {
+        let is_kept = |attached: &Attached| {
+            Some(&attached.session().id) == named.as_ref()
+                && attached.messages < MESSAGES_BEFORE_RENEWAL
+        };
+        if !self.slot.as_ref().is_some_and(is_kept) {
             self.detach().await;
         }
         // While writes are pending, an old session's log is a second copy of them.
-        if (self.unwritten() == 0 || !is_saved)
+        if (!self.record.is_behind() || !is_saved)
             && mem::take(&mut self.needs_sweep)
             && let Some(claim) = &self.claim
         {

@@ -1,24 +1,24 @@
 //! What is stored of a conversation beside its transcript. `docs/conversations.md` has the format.
 
-use std::mem;
-
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
 
-use crate::{
-    text::to_json,
-    turn::{Message, Summary},
-};
+use crate::{text::to_json, turn::Message};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Names a session only while that session holds exactly what the transcript does. The fields are private, and
 /// each method that changes one keeps this true.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ChatRecord {
     session: Option<MatchingSession>,
     summary: Option<Summary>,
-    /// Groups that the transcript has not taken yet.
-    pending: Vec<Vec<Message>>,
+    #[serde(default)]
+    unwritten: Vec<Unwritten>,
+    /// The model that `auto` last picked.
+    chosen_model: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,7 +29,55 @@ pub struct MatchingSession {
     pub compat_key: String,
     pub cursor: String,
     pub last_event_id: String,
-    pub last_message_id: String,
+    /// The size of its context.
+    #[serde(default)]
+    pub tokens: u64,
+    /// It has sent tool arguments in a spelling that its log does not keep, so a resume would change them.
+    #[serde(default)]
+    pub log_is_lossy: bool,
+}
+
+/// A summary that the transcript does not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub text: String,
+    /// The id of the last message that it stands for.
+    pub through: String,
+    /// False in version 1, whose summaries may leave out the turn that `through` is in.
+    #[serde(default)]
+    pub is_complete: bool,
+}
+
+impl Summary {
+    /// It takes the id of its last message, so that a summary of this summary has the same `through`.
+    pub fn to_message(&self) -> Message {
+        Message::Summary {
+            id: self.through.clone(),
+            text: self.text.clone(),
+        }
+    }
+}
+
+/// A message that the transcript has not taken.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unwritten {
+    pub message: Message,
+    /// The transcript's own form of it.
+    pub snapshot: Option<Value>,
+    /// Set once the transcript has taken a later message, to that message's id.
+    pub before: Option<String>,
+}
+
+impl From<Message> for Unwritten {
+    fn from(message: Message) -> Self {
+        Self {
+            message,
+            snapshot: None,
+            before: None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,18 +85,31 @@ struct Versioned<Record> {
     version: u32,
     #[serde(flatten)]
     record: Record,
+    /// Version 1's unwritten messages, in groups.
+    #[serde(default, skip_serializing)]
+    pending: Vec<Vec<Message>>,
 }
 
 impl ChatRecord {
     pub fn from_json(json: &[u8]) -> Option<Self> {
-        let Versioned { version, record } = serde_json::from_slice(json).ok()?;
-        (version == FORMAT_VERSION).then_some(record)
+        let Versioned::<Self> {
+            version,
+            mut record,
+            pending,
+        } = serde_json::from_slice(json).ok()?;
+        if version == 1 {
+            // Such a session may hold the history as one block of text, cut to fit.
+            record.session = None;
+            record.unwritten = pending.into_iter().flatten().map(Unwritten::from).collect();
+        }
+        (version <= FORMAT_VERSION).then_some(record)
     }
 
     pub fn to_json(&self) -> String {
         to_json(&Versioned {
             version: FORMAT_VERSION,
             record: self,
+            pending: vec![],
         })
     }
 
@@ -61,9 +122,9 @@ impl ChatRecord {
             .is_some_and(|session| session.id == session_id)
     }
 
-    /// Refused while writes are pending, since the session has them and the transcript does not.
+    /// Refused while the transcript lacks the session's last messages.
     pub fn confirm_session(&mut self, session: MatchingSession) {
-        self.session = self.pending.is_empty().then_some(session);
+        self.session = (!self.is_behind()).then_some(session);
     }
 
     /// The next turn rebuilds.
@@ -71,26 +132,38 @@ impl ChatRecord {
         self.session = None;
     }
 
-    pub fn pending(&self) -> &[Vec<Message>] {
-        &self.pending
+    pub fn unwritten(&self) -> &[Unwritten] {
+        &self.unwritten
     }
 
-    pub fn take_pending(&mut self) -> Vec<Vec<Message>> {
-        mem::take(&mut self.pending)
+    pub fn is_behind(&self) -> bool {
+        self.unwritten
+            .iter()
+            .any(|unwritten| unwritten.before.is_none())
     }
 
-    pub fn set_pending(&mut self, pending: Vec<Vec<Message>>) {
-        if !pending.is_empty() {
+    pub fn set_unwritten(&mut self, unwritten: Vec<Unwritten>) {
+        self.unwritten = unwritten;
+        if self.is_behind() {
             self.forget_session();
         }
-        self.pending = pending;
     }
 
     pub fn summary(&self) -> Option<&Summary> {
         self.summary.as_ref()
     }
 
-    pub fn set_summary(&mut self, summary: Summary) {
-        self.summary = Some(summary);
+    /// `None` if the transcript has taken the new summary. Either way the session still has the old messages.
+    pub fn replace_summary(&mut self, summary: Option<Summary>) {
+        self.summary = summary;
+        self.forget_session();
+    }
+
+    pub fn chosen_model(&self) -> Option<&str> {
+        self.chosen_model.as_deref()
+    }
+
+    pub fn set_chosen_model(&mut self, model_id: &str) {
+        self.chosen_model = Some(model_id.into());
     }
 }

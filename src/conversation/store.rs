@@ -16,7 +16,10 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::{files::ChatFiles, journal::Journal, record::ChatRecord};
-use crate::error::{Code, Error, Result};
+use crate::{
+    error::{Code, Error, Result},
+    turn::{Message, SentForm},
+};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
@@ -26,7 +29,13 @@ struct InMemory {
     /// A record that the disk refused.
     refused: Option<ChatRecord>,
     incognito: ChatRecord,
-    incognito_journal: Arc<Journal>,
+    incognito_journals: Journals,
+}
+
+#[derive(Clone, Default)]
+pub struct Journals {
+    pub messages: Arc<Journal<Message>>,
+    pub sent_forms: Arc<Journal<SentForm>>,
 }
 
 /// How a reset reaches a turn, queued or running.
@@ -208,21 +217,28 @@ impl Claim {
         &self.turn.files
     }
 
+    pub fn is_reset(&self) -> bool {
+        self.turn.is_reset.load(Ordering::SeqCst)
+    }
+
     /// Only then can no other process be about to resume the same session.
     pub fn is_exclusive(&self) -> bool {
         self.lock.is_some()
     }
 
-    pub fn journal(&self) -> Arc<Journal> {
-        if !self.turn.incognito {
-            return Arc::new(Journal::File(self.files().journal()));
+    pub fn journals(&self) -> Journals {
+        if self.turn.incognito {
+            let mut memory = self.store.memory.lock().unwrap();
+            return memory
+                .entry(self.files().clone())
+                .or_default()
+                .incognito_journals
+                .clone();
         }
-        let mut memory = self.store.memory.lock().unwrap();
-        memory
-            .entry(self.files().clone())
-            .or_default()
-            .incognito_journal
-            .clone()
+        Journals {
+            messages: Arc::new(Journal::File(self.files().journal())),
+            sent_forms: Arc::new(Journal::File(self.files().sent_forms())),
+        }
     }
 
     pub fn load(&self) -> ChatRecord {
@@ -232,7 +248,7 @@ impl Claim {
     /// Never fails the turn. Returns false if the conversation was reset meanwhile.
     pub fn save(&self, record: &ChatRecord) -> bool {
         let mut memory = self.store.memory.lock().unwrap();
-        if self.turn.is_reset.load(Ordering::SeqCst) {
+        if self.is_reset() {
             *self.turn.withheld.lock().unwrap() = Some(record.clone());
             return false;
         }

@@ -1,64 +1,200 @@
 //! Writes a turn's messages to the transcript, in order and beside the turn. A failure never fails the turn.
 
 use std::{
-    mem,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
-use tokio::{sync::mpsc, task::JoinHandle};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinHandle,
+    time::Instant,
+};
 
+use super::record::Unwritten;
 use crate::{
-    api::{Transcript, promptly},
+    api::{FullTranscript, promptly},
     turn::Message,
 };
 
-type Group = Vec<Message>;
+/// How often a message is refused in a row before later ones are tried without it.
+const TRIES_BEFORE_SKIPPING: usize = 2;
+/// Bounds the search for a message that a failing transcript does take.
+const SEARCH_TIME: Duration = Duration::from_secs(5);
+
+/// Resolves once a message's write has been tried, with whether the transcript has it.
+pub type Receipt = oneshot::Receiver<bool>;
 
 pub struct TranscriptWriter {
-    /// Outside the writer, so that a write which hangs can be given up with nothing lost.
-    pending: Arc<Mutex<Vec<Group>>>,
-    wake: mpsc::Sender<()>,
-    writer: JoinHandle<()>,
+    queue: Arc<Queue>,
+    requests: mpsc::UnboundedSender<oneshot::Sender<bool>>,
+    task: JoinHandle<()>,
+}
+
+struct Queue {
+    transcript: Arc<dyn FullTranscript>,
+    /// Outside the task, so that a write which hangs can be given up with nothing lost.
+    unwritten: Mutex<Vec<Unwritten>>,
 }
 
 impl TranscriptWriter {
-    pub fn start(transcript: Arc<dyn Transcript>, pending: Vec<Group>) -> Self {
-        let pending = Arc::new(Mutex::new(pending));
-        let (wake, mut woken) = mpsc::channel(1);
-        let queue = pending.clone();
-        let writer = tokio::spawn(async move {
-            while woken.recv().await.is_some() {
-                flush(&*transcript, &queue).await;
-            }
-            flush(&*transcript, &queue).await;
+    pub fn start(transcript: Arc<dyn FullTranscript>, unwritten: Vec<Unwritten>) -> Self {
+        let queue = Arc::new(Queue {
+            transcript,
+            unwritten: Mutex::new(unwritten),
         });
+        let (requests, received) = mpsc::unbounded_channel();
         Self {
-            pending,
-            wake,
-            writer,
+            task: tokio::spawn(queue.clone().serve(received)),
+            queue,
+            requests,
         }
     }
 
-    pub fn record(&self, group: Group) {
-        self.pending.lock().unwrap().push(group);
-        _ = self.wake.try_send(());
+    pub fn write(&self, message: Message) -> Receipt {
+        self.queue.unwritten.lock().unwrap().push(message.into());
+        self.receipt()
     }
 
-    /// Tries what is left once more, until `patience` ends, and returns what is still unwritten.
-    pub async fn finish(mut self, patience: impl Future<Output = ()>) -> Vec<Group> {
-        drop(self.wake);
-        tokio::select! { _ = &mut self.writer => {}, () = patience => self.writer.abort() }
-        mem::take(&mut self.pending.lock().unwrap())
+    /// For all that has been given so far.
+    pub fn receipt(&self) -> Receipt {
+        let (sender, receipt) = oneshot::channel();
+        _ = self.requests.send(sender);
+        receipt
+    }
+
+    pub fn unwritten(&self) -> Vec<Unwritten> {
+        self.queue.unwritten.lock().unwrap().clone()
+    }
+
+    /// Tries what is left once more, until `give_up` ends, and returns what is still unwritten.
+    pub async fn finish(self, give_up: impl Future<Output = ()>) -> Vec<Unwritten> {
+        let Self {
+            queue,
+            requests,
+            mut task,
+        } = self;
+        drop(requests);
+        tokio::select! { _ = &mut task => {}, () = give_up => task.abort() }
+        std::mem::take(&mut queue.unwritten.lock().unwrap())
     }
 }
 
-/// Stops at the first failure, which keeps the order.
-async fn flush(transcript: &dyn Transcript, pending: &Mutex<Vec<Group>>) {
-    let next = || pending.lock().unwrap().first().cloned();
-    while let Some(group) = next() {
-        if let Err(error) = promptly(transcript.append(&group)).await {
-            return tracing::warn!("A transcript write failed and stays pending: {error}");
+impl Queue {
+    async fn serve(self: Arc<Self>, mut requests: mpsc::UnboundedReceiver<oneshot::Sender<bool>>) {
+        let mut receipts = vec![];
+        // After a write that took all its time, tools do not wait for another.
+        let mut is_hanging = false;
+        while requests.recv_many(&mut receipts, usize::MAX).await > 0 {
+            let began = Instant::now();
+            let is_stored = !is_hanging && self.write_in_order().await;
+            is_hanging |= !is_stored && began.elapsed() > SEARCH_TIME;
+            receipts
+                .drain(..)
+                .for_each(|receipt| _ = receipt.send(is_stored));
         }
-        pending.lock().unwrap().remove(0);
+        self.write_all_that_can_be().await;
+        self.take_snapshots().await;
+    }
+
+    /// Stops at the first failure. Returns whether there was none.
+    async fn write_in_order(&self) -> bool {
+        while let Some(next) = self.find(|unwritten| unwritten.before.is_none()) {
+            if !self.try_write(&next).await {
+                self.take_snapshots().await;
+                return false;
+            }
+        }
+        true
+    }
+
+    /// A message that is refused while later ones are taken stays here, with its place, and holds up no other.
+    async fn write_all_that_can_be(&self) {
+        let began = Instant::now();
+        let all = self.unwritten.lock().unwrap().clone();
+        let mut refused: Vec<String> = vec![];
+        for next in all {
+            if self.try_each_form(&next, began).await {
+                let skipped = std::mem::take(&mut refused);
+                for unwritten in self.unwritten.lock().unwrap().iter_mut() {
+                    if skipped.iter().any(|id| id == unwritten.message.id()) {
+                        unwritten
+                            .before
+                            .get_or_insert_with(|| next.message.id().into());
+                    }
+                }
+            } else if began.elapsed() > SEARCH_TIME {
+                return;
+            } else {
+                refused.push(next.message.id().into());
+            }
+        }
+    }
+
+    async fn try_each_form(&self, unwritten: &Unwritten, began: Instant) -> bool {
+        let mut plain = Unwritten::from(unwritten.message.clone());
+        plain.message.images_mut().map(std::mem::take);
+        for form in [unwritten; TRIES_BEFORE_SKIPPING]
+            .into_iter()
+            .chain([&plain])
+        {
+            if self.try_write(form).await {
+                return true;
+            }
+            if began.elapsed() > SEARCH_TIME {
+                break;
+            }
+        }
+        false
+    }
+
+    async fn try_write(
+        &self,
+        Unwritten {
+            message, snapshot, ..
+        }: &Unwritten,
+    ) -> bool {
+        let written = promptly(
+            self.transcript
+                .append(std::slice::from_ref(message), snapshot),
+        )
+        .await;
+        match &written {
+            Ok(()) => self
+                .unwritten
+                .lock()
+                .unwrap()
+                .retain(|other| other.message.id() != message.id()),
+            Err(error) => tracing::warn!("A transcript write failed and stays pending: {error}"),
+        }
+        written.is_ok()
+    }
+
+    async fn take_snapshots(&self) {
+        let all = self.unwritten.lock().unwrap().clone();
+        for Unwritten { message, .. } in all
+            .into_iter()
+            .filter(|unwritten| unwritten.snapshot.is_none())
+        {
+            let Ok(Some(snapshot)) = promptly(self.transcript.snapshot(&message)).await else {
+                continue;
+            };
+            let mut all = self.unwritten.lock().unwrap();
+            if let Some(unwritten) = all
+                .iter_mut()
+                .find(|other| other.message.id() == message.id())
+            {
+                unwritten.snapshot = Some(snapshot);
+            }
+        }
+    }
+
+    fn find(&self, is_wanted: impl Fn(&&Unwritten) -> bool) -> Option<Unwritten> {
+        self.unwritten
+            .lock()
+            .unwrap()
+            .iter()
+            .find(is_wanted)
+            .cloned()
     }
 }

@@ -42,7 +42,7 @@ impl SessionSpec {
             key.incognito,
         );
         let endpoint = self.endpoint.as_ref().map(|endpoint| endpoint.version());
-        let model = (&self.model.id, self.model.vision != Some(false), endpoint);
+        let model = (&self.model.id, self.model.has_vision(), endpoint);
         digest(
             &to_json(&(credential, model, self.working_directory.to_string_lossy())),
             32,
@@ -57,6 +57,8 @@ pub struct Attached {
     route: Option<Route>,
     /// A file lock that keeps other processes from resuming it.
     hold: Option<File>,
+    /// How many messages it has added since it was attached.
+    pub messages: usize,
     /// Asked at eviction, with the session's id: will anyone resume it?
     is_wanted: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
@@ -69,6 +71,7 @@ impl Attached {
             settings,
             route,
             hold: None,
+            messages: 0,
             is_wanted: Box::new(|_| false),
         }
     }
@@ -101,6 +104,19 @@ impl Attached {
         self.session
             .resume(&self.config(spec), &self.settings)
             .await
+    }
+
+    /// Makes a new session whose history is `log`.
+    pub async fn import(&self, spec: &SessionSpec, log: String) -> Result<()> {
+        let Session { runtime, id, home } = &self.session;
+        if !spec.runtime.incognito {
+            files::write_log(home, id, &log)?;
+            return self.resume(spec).await;
+        }
+        runtime.offer_log(id, Some(log));
+        let resumed = self.resume(spec).await;
+        runtime.offer_log(id, None);
+        resumed
     }
 
     /// Changes the settings in place. False if that cannot be done, or it is in another runtime.

@@ -150,11 +150,11 @@ impl Pool {
                 .proxy
                 .get_or_try_init(|| Proxy::start(self.network.clone()))
                 .await?;
-            route = Some(
-                proxy
-                    .route(endpoint.clone(), &spec.runtime.process.env)
-                    .await?,
-            );
+            let opened = proxy
+                .route(endpoint.clone(), &spec.runtime.process.env)
+                .await?;
+            opened.hide_overflows();
+            route = Some(opened);
         }
         let session = Session {
             runtime: runtime.clone(),

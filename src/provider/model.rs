@@ -52,6 +52,10 @@ impl Model {
         }
     }
 
+    pub fn has_vision(&self) -> bool {
+        self.vision != Some(false)
+    }
+
     /// The prompt budget, if the model states one.
     pub fn prompt_tokens(&self) -> Option<u64> {
         let limits = [self.context_tokens, self.context_window];

@@ -42,8 +42,13 @@ impl Forwarder {
         match attempt.run_until_cancelled(forwarding).await {
             Some(Ok(reply)) => reply,
             Some(Err(failure)) => {
+                let reply = if upstream.hides(&failure.error) {
+                    reply::without_cause()
+                } else {
+                    *failure.reply
+                };
                 upstream.record(Some(failure.error));
-                *failure.reply
+                reply
             }
             None => reply::not_admitted(),
         }

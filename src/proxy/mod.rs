@@ -3,10 +3,10 @@
 //! A request passes `forward` (token, path, headers), goes out on one of `clients`, each a `client` that applies
 //! the address policy, and comes back by `stream` or, if it failed, by `reply`.
 
+mod call_ids;
 mod causes;
 mod client;
 mod clients;
-mod embedded;
 mod forward;
 mod forward_proxy;
 mod limits;
@@ -17,6 +17,7 @@ mod path;
 mod reply;
 mod roots;
 mod route;
+mod screen;
 mod server;
 mod stream;
 mod tasks;

@@ -156,6 +156,11 @@ pub fn not_admitted() -> Reply {
     own_reply(StatusCode::FORBIDDEN, message, false)
 }
 
+/// Ends the model call, and gives the runtime nothing to act on.
+pub fn without_cause() -> Reply {
+    own_reply(StatusCode::BAD_REQUEST, "The request failed.", false)
+}
+
 pub fn passed_headers(upstream: &HeaderMap) -> HeaderMap {
     upstream
         .iter()

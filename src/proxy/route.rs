@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use subtle::ConstantTimeEq;
@@ -30,6 +31,7 @@ pub struct Upstream {
     failure: Mutex<Option<Error>>,
     /// The answer to the retry that the runtime is about to make.
     next_reply: Mutex<Option<Error>>,
+    hides_overflows: AtomicBool,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -67,6 +69,7 @@ impl Routes {
             removed: CancellationToken::new(),
             failure: Mutex::default(),
             next_reply: Mutex::default(),
+            hides_overflows: false.into(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
         Route {
@@ -87,11 +90,18 @@ impl Routes {
 }
 
 impl Upstream {
-    /// The headers are out, so it is too late to tell the runtime not to retry. It does mend an overflow.
+    /// The headers are out, so it is too late to tell the runtime not to retry.
     pub fn record_embedded(&self, error: Error) {
-        let is_hopeless = !is_worth_retrying(&error) && error.code != Code::ContextOverflow;
+        let is_hopeless = match error.code {
+            Code::ContextOverflow => self.hides(&error),
+            _ => !is_worth_retrying(&error),
+        };
         *lock(&self.next_reply) = is_hopeless.then(|| error.clone());
         self.record(Some(error));
+    }
+
+    pub fn hides(&self, error: &Error) -> bool {
+        error.code == Code::ContextOverflow && self.hides_overflows.load(Ordering::Relaxed)
     }
 
     pub fn take_next_reply(&self) -> Option<Error> {
@@ -110,6 +120,11 @@ impl Route {
     /// The loopback URL and this route's token, with no real key or configured header.
     pub fn session_provider(&self) -> &SessionProvider {
         &self.session_provider
+    }
+
+    /// Keeps the runtime from compacting by itself, for an owner that does so.
+    pub fn hide_overflows(&self) {
+        self.upstream.hides_overflows.store(true, Ordering::Relaxed);
     }
 
     pub fn arm(&self) -> Armed {

@@ -14,10 +14,10 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::causes::root_cause;
-use super::embedded;
 use super::limits::IDLE_TIMEOUT;
 use super::lock::lock;
 use super::route::Upstream;
+use super::screen::Screen;
 use crate::error::{Code, Error, Result};
 use crate::failure::classify;
 
@@ -69,6 +69,7 @@ impl Relay {
     }
 
     async fn pump(&mut self, route: &Upstream, last_piece: &Mutex<Instant>) -> Result<()> {
+        let mut screen = Screen::new(&route.target.secrets);
         loop {
             let mut next = Some(next_chunk(&mut self.upstream).await);
             *lock(last_piece) = Instant::now();
@@ -83,8 +84,8 @@ impl Relay {
                     next = next_chunk(&mut self.upstream).now_or_never();
                 }
             }
-            let (piece, reported) = embedded::screen(merged, &route.target.secrets);
-            if let Some(error) = reported {
+            let piece = screen.pass(merged, matches!(next, Some(Ok(None))));
+            if let Some(error) = screen.take_error() {
                 route.record_embedded(error);
             }
             if !piece.is_empty() && self.queue.send(Some(piece)).await.is_err() {

@@ -1,39 +1,38 @@
-//! Compaction outside a turn: on request, or left running by a turn that has ended.
-
-use std::sync::Arc;
-
-use tokio::time::timeout;
+//! Replaces the older part of a conversation with a summary.
+//!
+//! The runtime's own compaction is not used. It asks for a coding agent's summary, keeps almost no answer word for
+//! word, and drops what does not fit one request.
 
 use super::{
-    context::RunContext,
-    driver::{BackgroundCompaction, COMPACTION_LIMIT, Driver},
-    tries::{Attachment, Try, Work, until_ended},
+    budget::Budget,
+    context::{RunContext, acquire},
+    driver::Audience,
+    exchange::{Exchange, Step},
+    summary_request::{Remaining, SYSTEM_MESSAGE},
 };
 use crate::{
-    api::promptly,
+    api::NewSummary,
     conversation::{Conversation, History},
     error::{Code, Error, Result},
-    pool::Attached,
-    runtime::{
-        Subscription,
-        event::Event,
-        session::{Session, UserInput},
-    },
+    pool::SessionSlot,
+    runtime::session::UserInput,
     text::random_id,
-    turn::{Compaction, Ending, Summary, TurnState},
+    tokens::estimate,
+    turn::{Compaction, Ending, Message, Usage},
 };
 
-const SUMMARY_REQUEST: &str = "Summarize the conversation above for an assistant that will continue it without the record. \
-    Keep the user's goals, decisions, facts, names, numbers and open tasks. Reply with the summary alone.";
+const NOTHING: &str = "Nothing to compact.";
 
-struct Requested<'a> {
+pub struct Compactor<'a> {
     context: &'a RunContext,
+    budget: Budget,
     instructions: Option<&'a str>,
-    /// The request for a summary, for a session that has no history of its own.
-    input: &'a UserInput,
+    /// Of all the summary's model calls, also if it fails.
+    pub usage: Usage,
 }
 
-pub async fn run(context: &RunContext, instructions: Option<&str>) -> Result<Compaction> {
+/// A compaction that the caller has asked for.
+pub async fn on_request(context: &RunContext, instructions: Option<&str>) -> Result<Compaction> {
     if context.plan.files.is_none() {
         return Err(Error::new(
             Code::InvalidInput,
@@ -41,155 +40,147 @@ pub async fn run(context: &RunContext, instructions: Option<&str>) -> Result<Com
         ));
     }
     let slot = context.lock_session().await?;
-    // An attached session keeps its tools and prompt, so that the next turn finds it as it was left.
-    let settings = match slot.as_ref() {
-        Some(attached) => attached.settings().clone(),
-        None => context.plan.settings(Arc::default())?,
-    };
+    let fixed_tokens = slot
+        .as_ref()
+        .map_or(0, |attached| attached.settings().tokens());
     let mut conversation = context.open(slot).await?;
-    let input = &UserInput {
-        prompt: [SUMMARY_REQUEST, instructions.unwrap_or_default()].join("\n"),
-        prompt_id: random_id(),
-        images: vec![],
+    let compacted = async {
+        let acquired = acquire(&context.pool, &context.plan.spec.runtime).await?;
+        let budget = context
+            .plan
+            .budget(&acquired.runtime, conversation.chosen_model())
+            .await;
+        let history = conversation.history(None, budget.result_limit).await?;
+        let mut compactor = Compactor::new(context, budget, instructions);
+        compactor
+            .compact(
+                &mut conversation,
+                history,
+                fixed_tokens,
+                budget.kept_tokens(fixed_tokens),
+            )
+            .await
     };
-    let mut work = Requested {
-        context,
-        instructions,
-        input,
-    };
-    let outcome = until_ended(context, &mut conversation, &settings, input, &mut work).await;
+    let outcome = compacted.await;
     conversation.save().await;
     outcome
 }
 
-impl Work for Requested<'_> {
-    type Output = Compaction;
+impl<'a> Compactor<'a> {
+    pub fn new(context: &'a RunContext, budget: Budget, instructions: Option<&'a str>) -> Self {
+        Self {
+            context,
+            budget,
+            instructions,
+            usage: Usage::default(),
+        }
+    }
 
-    async fn try_on(
+    /// `fixed_tokens` is what the system message and the tools add to each request.
+    pub async fn compact(
         &mut self,
         conversation: &mut Conversation<'_>,
-        attachment: Attachment,
-    ) -> Result<Try<Compaction>> {
-        let (outcome, through) = match (&attachment.history, conversation.matches_through()) {
-            (Some(history), _) => (
-                self.summarize(conversation, history).await,
-                history.last_message_id.clone(),
-            ),
-            (None, Some(through)) => (
-                self.compact_in_place(conversation.session()).await,
-                through.into(),
-            ),
-            (None, None) => return Ok(Try::Ended(Compaction::skipped("Nothing to compact."))),
-        };
-        match outcome {
-            Ok(compaction) => {
-                if let Some(text) = compaction.summary.clone() {
-                    conversation.note_summary(Summary { text, through });
-                }
-                Ok(Try::Ended(compaction))
-            }
-            Err(error) => {
-                let error = conversation.session().true_cause(error);
-                conversation.distrust_session();
-                // No tool can have run, so another try repeats nothing.
-                if attachment.can_be_replaced(&error) {
-                    Ok(Try::Again)
-                } else {
-                    Err(error)
-                }
-            }
-        }
-    }
-}
-
-impl Requested<'_> {
-    async fn compact_in_place(&self, attached: &Attached) -> Result<Compaction> {
-        let session = attached.session();
-        let mut subscription = session.runtime.subscribe(&session.id)?;
-        let _armed = attached.arm();
-        let call = session.compact(self.instructions, COMPACTION_LIMIT);
-        let compacted = async {
-            tokio::pin!(call);
-            tokio::select! {
-                biased;
-                Some(compaction) = next_report(session, &mut subscription) => call.await.map(|()| compaction),
-                // An answer without an earlier report means no summary.
-                answer = &mut call => answer.map(|()| Compaction::skipped("The runtime reported no summary.")),
-            }
-        };
-        match self.context.control.unless_aborted(compacted).await {
-            Err(error) if error.message.contains("Nothing to compact") => {
-                Ok(Compaction::skipped("Nothing to compact."))
-            }
-            outcome => outcome,
-        }
-    }
-
-    /// A new session has no history of its own to compact, so it is asked for a summary and then dropped.
-    async fn summarize(
-        &self,
-        conversation: &Conversation<'_>,
-        history: &History,
+        mut history: History,
+        fixed_tokens: u64,
+        keep_tokens: u64,
     ) -> Result<Compaction> {
-        // The state knows no tools, so none can run.
-        let mut state = TurnState::new(
-            Arc::default(),
-            &self.input.prompt_id,
-            self.context.plan.is_subscription(),
-        );
-        Driver::new(self.context, conversation, &mut state)?
-            .run(self.input, Some(&history.block))
+        let Some(cut) = cut_point(&history, self.budget, keep_tokens) else {
+            return Ok(Compaction::skipped(NOTHING));
+        };
+        let tokens_before = history.tokens(fixed_tokens);
+        let kept = history.messages.split_off(cut);
+        let text = self.summarize(&history.messages).await?;
+        let kept_tokens: u64 = kept.iter().map(Message::tokens).sum();
+        let compaction = Compaction {
+            compacted: true,
+            summary: Some(text.clone()),
+            reason: None,
+            tokens_before: Some(tokens_before),
+            tokens_after: Some(fixed_tokens + estimate(&text) + kept_tokens),
+            messages_removed: Some(cut as u64),
+        };
+        let through = history.last_stored_id().into();
+        conversation
+            .summarize(
+                NewSummary {
+                    text,
+                    through,
+                    tokens_before,
+                },
+                kept,
+            )
             .await;
-        match (state.ending(), state.text().trim()) {
-            (Some(Ending::Failed(error)), _) => Err(error.clone()),
-            (_, "") => Ok(Compaction::skipped("The model gave an empty summary.")),
-            (_, summary) => Ok(Compaction {
-                compacted: true,
-                summary: Some(summary.into()),
-                ..Compaction::default()
-            }),
+        Ok(compaction)
+    }
+
+    /// Each request has the summary so far and as much more as fits.
+    async fn summarize(&mut self, messages: &[Message]) -> Result<String> {
+        let mut remaining = Remaining::new(messages);
+        let mut summary = String::new();
+        // The rest is for the estimate's error.
+        let mut max_tokens = self.budget.prompt_limit * 4 / 5;
+        while !remaining.is_empty() {
+            let (prompt, lines) = remaining.next_prompt(&summary, self.instructions, max_tokens);
+            let size = estimate(&prompt);
+            match self.ask(prompt).await {
+                Ok(answer) => {
+                    summary = answer;
+                    remaining.skip(lines);
+                }
+                Err(error) if error.code == Code::ContextOverflow && lines > 1 => {
+                    max_tokens = size / 2
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(summary)
+    }
+
+    async fn ask(&mut self, prompt: String) -> Result<String> {
+        let RunContext {
+            pool,
+            plan,
+            control,
+            ..
+        } = self.context;
+        let control = control.child();
+        let audience = Audience {
+            control: &control,
+            wants_events: false,
+            ..Audience::of(self.context)
+        };
+        let settings = plan.bare_settings(SYSTEM_MESSAGE);
+        let input = UserInput {
+            prompt,
+            prompt_id: random_id(),
+            ..UserInput::default()
+        };
+        let mut one_off =
+            Conversation::open(pool, &plan.spec, SessionSlot::unshared(), None, None).await?;
+        let mut exchange = Exchange::new(self.context, audience, &settings, &input);
+        let step = exchange.run(&mut one_off).await;
+        one_off.detach().await;
+        let progress = exchange.state.take_progress();
+        self.usage = self.usage.plus(progress.usage);
+        match (step?, exchange.state.ending()) {
+            (Step::NeedsRoom(Some(error)), _) => Err(error),
+            (_, Some(Ending::Failed(error))) => Err(error.clone()),
+            _ if progress.text.trim().is_empty() => Err(Error::new(
+                Code::ProviderUnavailable,
+                "The model gave an empty summary, so the conversation stays as it is. Try again, or use another model.",
+            )),
+            _ => Ok(progress.text.trim().into()),
         }
     }
 }
 
-/// Keeps the conversation and the session's route until the compaction ends. The next turn waits behind it.
-pub async fn await_background(
-    context: &RunContext,
-    conversation: &mut Conversation<'_>,
-    state: &mut TurnState,
-    mut compaction: BackgroundCompaction,
-) {
-    let mut report = None;
-    if let Some(attached) = conversation.attached() {
-        let reported = next_report(attached.session(), &mut compaction.subscription);
-        let in_time = timeout(context.inactivity().min(COMPACTION_LIMIT), reported);
-        if let Some(Ok(ended)) = context.control.cancel.run_until_cancelled(in_time).await {
-            report = ended;
-        }
-    }
-    drop(compaction);
-    if report.is_none() {
-        // Detaching ends it, and leaves the log as the turn left it.
-        conversation.detach().await;
-    }
-    state.end_compaction(
-        report.unwrap_or_else(|| Compaction::skipped("It did not finish in time.")),
-    );
-    if let Some(summary) = state.take_summary() {
-        conversation.note_summary(summary);
-    }
-    conversation.save().await;
-    // Not awaited, so that a slow observer does not hold up the next turn.
-    tokio::spawn(promptly(
-        context.callbacks.turn.events(&state.take_events()),
-    ));
-}
-
-async fn next_report(session: &Session, subscription: &mut Subscription) -> Option<Compaction> {
-    loop {
-        match subscription.events.recv().await? {
-            Event::CompactionEnded(report) => return Some(report.into()),
-            other => session.runtime.refuse(&session.id, &other),
-        }
+/// Keeps at most half, so that a compaction always makes room. `None` if it could make none.
+pub fn cut_point(history: &History, budget: Budget, keep_tokens: u64) -> Option<usize> {
+    let total: u64 = history.messages.iter().map(Message::tokens).sum();
+    let cut = history.cut_point(keep_tokens.min(total / 2));
+    match &history.messages[..cut] {
+        [] => None,
+        [summary @ Message::Summary { .. }] if summary.tokens() < budget.prompt_limit / 4 => None,
+        _ => Some(cut),
     }
 }

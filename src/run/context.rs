@@ -6,16 +6,17 @@ use tokio::sync::oneshot;
 
 use super::{control::Control, plan::Plan};
 use crate::{
-    api::{Outcome, Transcript, TurnCallbacks},
+    api::{FullTranscript, Outcome, TurnCallbacks, promptly},
     conversation::{Conversation, ResetHandle, Store, remove_crash_leftovers},
     error::Result,
     pool::{Acquired, Pool, RuntimeSpec, SessionSlot},
+    turn::TurnEvent,
 };
 
 pub struct Callbacks {
     pub turn: Arc<dyn TurnCallbacks>,
     /// Without one, the conversation is kept in a journal of ours.
-    pub transcript: Option<Arc<dyn Transcript>>,
+    pub transcript: Option<Arc<dyn FullTranscript>>,
 }
 
 pub struct RunContext {
@@ -31,6 +32,16 @@ pub struct RunContext {
 impl RunContext {
     pub fn inactivity(&self) -> Duration {
         self.pool.options.inactivity_timeout_ms.0
+    }
+
+    /// Tells the caller of events outside a try.
+    pub async fn tell(&self, events: &[TurnEvent]) {
+        if self.plan.has.events && !events.is_empty() {
+            _ = self
+                .control
+                .unless_aborted(promptly(self.callbacks.turn.events(events)))
+                .await;
+        }
     }
 
     /// Waits for the conversation's earlier calls in this pool.

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     error::{Code, Error, Result},
     runtime::session::{Session, UserInput},
-    turn::{Message, TurnState},
+    turn::{TurnState, User},
 };
 
 /// How long a callback has, once the turn has been stopped, to finish or to say what it did.
@@ -39,12 +39,20 @@ struct Steering {
     /// Present while the turn takes messages.
     session: Option<Session>,
     /// Written to the runtime, and not yet known to the turn.
-    sent: Vec<(String, Message)>,
+    sent: Vec<(String, User)>,
     sends: Vec<BoxFuture<'static, Result<()>>>,
     receipts: HashMap<String, oneshot::Sender<()>>,
 }
 
 impl Control {
+    /// For a request of our own within this call. It is aborted with the call, and cannot be steered.
+    pub(super) fn child(&self) -> Self {
+        Self {
+            cancel: self.cancel.child_token(),
+            ..Self::default()
+        }
+    }
+
     pub fn finish(&self) {
         self.finish_wanted.store(true, Ordering::SeqCst);
         self.changed.notify_one();
@@ -115,13 +123,7 @@ impl Control {
         let (receipt, taken) = oneshot::channel();
         steering.sends.push(send);
         steering.receipts.insert(input.prompt_id.clone(), receipt);
-        steering.sent.push((
-            input.marker(),
-            Message::User {
-                id: input.prompt_id,
-                text: input.prompt,
-            },
-        ));
+        steering.sent.push((input.marker(), input.into()));
         self.changed.notify_one();
         Ok(taken.map(move |taken| taken.map_err(|_| not_taken())))
     }
@@ -148,10 +150,9 @@ impl Control {
         mem::take(&mut steering.sends)
     }
 
-    pub(super) fn acknowledge(&self, message_id: &str) {
-        if let Some(receipt) = self.steering.lock().unwrap().receipts.remove(message_id) {
-            _ = receipt.send(());
-        }
+    /// The way to tell a steering message's sender that it is in the conversation.
+    pub(super) fn take_receipt(&self, message_id: &str) -> Option<oneshot::Sender<()>> {
+        self.steering.lock().unwrap().receipts.remove(message_id)
     }
 
     /// Tells the senders of the messages that were never taken.

@@ -1,7 +1,7 @@
 //! Connects a turn's state to the runtime, the caller and the clock. One `select!` waits on all three, so a slow
 //! callback holds up neither events nor an abort.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use serde_json::json;
@@ -10,46 +10,45 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::{
     context::RunContext,
     control::{ABORT_GRACE, Control},
-    plan::Plan,
 };
 use crate::{
     api::{TurnCallbacks, promptly},
     conversation::Conversation,
     error::{Code, Error, Result},
-    pool::CLOSE_PATIENCE,
+    pool::{Attached, CLOSE_PATIENCE},
     proxy::Armed,
     runtime::{
         Subscription,
         event::{Event, RuntimeRequest},
         session::{Session, UserInput},
     },
-    tools::{SdkToolResult, ToolReturn},
-    turn::{Action, Compaction, Ending, ToolRun, TurnState, runtime_request},
+    tools::{ResultLimit, SdkToolResult, ToolReturn},
+    turn::{Action, Ending, Message, ToolRun, TurnState, runtime_request},
 };
 
 /// The first delta goes at once; those that follow within this time go together.
 const DELTA_INTERVAL: Duration = Duration::from_millis(8);
-pub const COMPACTION_LIMIT: Duration = Duration::from_secs(600);
 
 enum Done {
     Called(Result<()>),
     Delivered,
+    Written(bool),
     Tool(ToolRun, Result<ToolReturn>),
     RuntimeRequest,
 }
 
-pub struct Driver<'a> {
+pub struct Driver<'a, 'c> {
     pub state: &'a mut TurnState,
-    plan: &'a Plan,
+    wants_events: bool,
+    result_limit: ResultLimit,
     callbacks: &'a dyn TurnCallbacks,
     control: &'a Control,
-    conversation: &'a Conversation<'a>,
+    conversation: &'a mut Conversation<'c>,
     inactivity: Duration,
     session: Session,
     subscription: Subscription,
     armed: Option<Armed>,
-    /// The history that went before the prompt, which hooks must not see or replace.
-    carried: Option<Arc<str>>,
+    unsettled_writes: usize,
     tasks: FuturesUnordered<BoxFuture<'static, Done>>,
     unanswered_calls: usize,
     open_requests: usize,
@@ -58,43 +57,62 @@ pub struct Driver<'a> {
     last_progress: Instant,
 }
 
-/// What of a turn must outlive it while the runtime compacts in the background.
-pub struct BackgroundCompaction {
-    pub subscription: Subscription,
-    pub _armed: Option<Armed>,
+/// Who hears of a turn, and can stop or steer it.
+#[derive(Clone, Copy)]
+pub struct Audience<'a> {
+    pub callbacks: &'a dyn TurnCallbacks,
+    pub control: &'a Control,
+    pub wants_events: bool,
+    pub inactivity: Duration,
 }
 
-impl<'a> Driver<'a> {
+impl<'a> Audience<'a> {
+    pub fn of(context: &'a RunContext) -> Self {
+        Self {
+            callbacks: &*context.callbacks.turn,
+            control: &context.control,
+            wants_events: context.plan.has.events,
+            inactivity: context.inactivity(),
+        }
+    }
+}
+
+impl<'a, 'c> Driver<'a, 'c> {
     pub fn new(
-        context: &'a RunContext,
-        conversation: &'a Conversation<'a>,
+        audience: Audience<'a>,
+        conversation: &'a mut Conversation<'c>,
         state: &'a mut TurnState,
+        result_limit: ResultLimit,
     ) -> Result<Self> {
         let session = conversation.session().session().clone();
         Ok(Self {
             subscription: session.runtime.subscribe(&session.id)?,
             armed: conversation.session().arm(),
             tasks: FuturesUnordered::new(),
-            carried: None,
+            unsettled_writes: 0,
             unanswered_calls: 0,
             open_requests: 0,
             delivering: false,
             next_delta_at: Instant::now(),
             last_progress: Instant::now(),
             state,
-            plan: &context.plan,
-            callbacks: &*context.callbacks.turn,
-            control: &context.control,
+            wants_events: audience.wants_events,
+            result_limit,
+            callbacks: audience.callbacks,
+            control: audience.control,
             conversation,
-            inactivity: context.inactivity(),
+            inactivity: audience.inactivity,
             session,
         })
     }
 
-    /// Sends the prompt, and returns when the turn has an ending and nothing of the turn is running.
-    pub async fn run(&mut self, input: &UserInput, carried: Option<&str>) {
-        self.carried = carried.map(Arc::from);
-        self.await_call(self.session.send(input, carried).boxed());
+    /// Sends the prompt or, without one, goes on from the history. Returns when the try has an ending and nothing of
+    /// it is running.
+    pub async fn run(&mut self, prompt: Option<&UserInput>) {
+        self.await_call(match prompt {
+            Some(input) => self.session.send(input).boxed(),
+            None => self.session.proceed().boxed(),
+        });
         let mut alarm = std::pin::pin!(sleep_until(self.deadline()));
         while self.state.ending().is_none() {
             let wake_at = self.wake_at();
@@ -112,7 +130,7 @@ impl<'a> Driver<'a> {
             }
             self.act();
         }
-        if matches!(self.state.ending(), Some(Ending::Failed(_))) {
+        if self.state.ending() != Some(&Ending::Completed) {
             self.stop_work().await;
         }
         // An abort that the runtime has not answered yet could stop the next turn.
@@ -158,11 +176,17 @@ impl<'a> Driver<'a> {
                 }
             }
             Done::Delivered => self.delivering = false,
+            Done::Written(is_stored) => {
+                self.unsettled_writes -= 1;
+                if !is_stored {
+                    self.conversation.save_unwritten();
+                }
+            }
             Done::RuntimeRequest => self.open_requests -= 1,
             Done::Tool(run, returned) => {
                 let returned =
                     returned.unwrap_or_else(|thrown| ToolReturn::unreadable(&thrown.message));
-                let output = SdkToolResult::new(returned, self.plan.result_limit());
+                let output = SdkToolResult::new(returned, self.result_limit);
                 self.step(|state| state.end_tool(run, output));
             }
         }
@@ -171,10 +195,8 @@ impl<'a> Driver<'a> {
     /// Tools and people may take as long as they like; the caller's signal bounds them.
     fn deadline(&self) -> Instant {
         let quiet_since = self.last_progress.max(self.subscription.last_heard());
-        if self.state.running_tools() + self.open_requests > 0 {
+        if self.state.running_tools() + self.open_requests + self.unsettled_writes > 0 {
             Instant::now() + self.inactivity
-        } else if self.state.is_compacting() {
-            quiet_since + self.inactivity.max(COMPACTION_LIMIT)
         } else {
             quiet_since + self.inactivity
         }
@@ -212,8 +234,7 @@ impl<'a> Driver<'a> {
                         .runtime
                         .answer_tool(&self.session.id, &request_id, &output)
                 }
-                Action::Record(group) => self.conversation.write(group),
-                Action::Acknowledge(message_id) => self.control.acknowledge(&message_id),
+                Action::Record(message) => self.record(message),
                 Action::BlockModel => self.armed = None,
                 Action::Abort => self.await_call(self.session.abort().boxed()),
             }
@@ -222,8 +243,9 @@ impl<'a> Driver<'a> {
         if !self.delivering && is_due {
             self.deliver();
         }
-        // The caller hears of a tool call before the tool runs.
+        // A tool runs only once its call is stored and the caller has heard of it.
         while !self.delivering
+            && self.unsettled_writes == 0
             && self.state.outbox().is_empty()
             && !self.control.cancel.is_cancelled()
             && let Some(run) = self.state.start_tool()
@@ -240,7 +262,7 @@ impl<'a> Driver<'a> {
     fn deliver(&mut self) {
         let only_deltas = !self.state.outbox().is_urgent();
         let events = self.state.take_events();
-        if self.plan.has.events && !events.is_empty() {
+        if self.wants_events && !events.is_empty() {
             self.delivering = true;
             self.next_delta_at = Instant::now()
                 + if only_deltas {
@@ -289,19 +311,12 @@ impl<'a> Driver<'a> {
                     );
                 })
             }
-            RuntimeRequest::Hook { rpc_id, mut hook } => {
+            RuntimeRequest::Hook { rpc_id, hook } => {
                 self.state.note_hook();
-                let hidden = self
-                    .carried
-                    .clone()
-                    .filter(|carried| runtime_request::hide_history(&mut hook.input, carried));
                 let output = promptly(callbacks.hook(&hook.hook_type, &hook.input, &id));
                 output
                     .map(move |output| {
-                        let output = runtime_request::hook_output(
-                            or_default("A native hook", output),
-                            hidden.as_deref(),
-                        );
+                        let output = or_default("A native hook", output);
                         runtime.reply(&rpc_id, &json!({ "output": output }))
                     })
                     .boxed()
@@ -332,8 +347,6 @@ impl<'a> Driver<'a> {
         })
         .await;
         _ = timeout(CLOSE_PATIENCE, abort).await;
-        self.state
-            .end_compaction(Compaction::skipped("The turn ended first."));
     }
 
     async fn wait_while(&mut self, limit: Duration, condition: impl Fn(&Self) -> bool) {
@@ -366,18 +379,34 @@ impl<'a> Driver<'a> {
         }
     }
 
-    pub fn into_background_compaction(mut self) -> Option<BackgroundCompaction> {
-        if self.state.is_compacting() {
-            return Some(BackgroundCompaction {
-                subscription: self.subscription,
-                _armed: self.armed,
-            });
-        }
+    fn record(&mut self, message: Message) {
+        // Its sender may give up its right to store it as soon as it hears that the turn has it.
+        let sender = self.control.take_receipt(message.id());
+        let receipt = self.conversation.write(message);
+        let written = tokio::spawn(async move {
+            let is_stored = receipt.await.unwrap_or(false);
+            sender.map(|sender| sender.send(()));
+            is_stored
+        });
+        self.unsettled_writes += 1;
+        self.tasks.push(
+            written
+                .map(|is_stored| Done::Written(is_stored.unwrap_or(false)))
+                .boxed(),
+        );
+    }
+
+    pub fn session(&self) -> &Attached {
+        self.conversation.session()
+    }
+}
+
+impl Drop for Driver<'_, '_> {
+    fn drop(&mut self) {
         self.subscription.events.close();
         while let Ok(event) = self.subscription.events.try_recv() {
             self.session.runtime.refuse(&self.session.id, &event);
         }
-        None
     }
 }
 

@@ -2,32 +2,32 @@
 
 use std::{path::Path, sync::Arc};
 
+use super::budget::Budget;
 use crate::{
-    api::{GivenCallbacks, ModelAccess, SessionRequest, TurnOptions},
+    api::{GivenCallbacks, InfiniteSessionConfig, ModelAccess, SessionRequest, TurnOptions},
     auth::{self, CallerProcess, Credentials, Identity},
     conversation::ChatFiles,
     error::{Code, Error, Result},
     pool::{RuntimeSpec, SessionSpec},
     provider::{self, CopilotProvider},
-    runtime::session::{Effort, Options, Settings},
-    tools::{ResultLimit, ToolSet},
+    runtime::{
+        Runtime,
+        account::prompt_limit,
+        session::{Effort, Options, Settings},
+    },
+    tools::ToolSet,
 };
 
 const DEFAULT_SYSTEM_MESSAGE: &str = "You are a helpful assistant.";
-const DEFAULT_PROMPT_TOKENS: u64 = 128_000;
-/// Low for English and about right for Chinese, so that a budget errs on the safe side.
-const BUDGET_BYTES_PER_TOKEN: usize = 3;
 /// The subscription serves most models by chat completions, which takes no more.
 const MAX_SUBSCRIPTION_TOOLS: usize = 128;
-/// For a session whose model we do not know.
-pub const DEFAULT_RESULT_LIMIT: ResultLimit =
-    ResultLimit::bytes(tool_result_bytes(DEFAULT_PROMPT_TOKENS));
 
 pub struct Plan {
     pub spec: SessionSpec,
     /// `None` for a one-off session.
     pub files: Option<ChatFiles>,
     pub has: GivenCallbacks,
+    compaction: InfiniteSessionConfig,
     session_options: Options,
     turn_options: TurnOptions,
 }
@@ -50,8 +50,8 @@ impl Plan {
                 .session_id
                 .map(|id| ChatFiles::new(agent, &id))
                 .transpose()?,
+            compaction: request.infinite_session_config.unwrap_or_default(),
             session_options: Options {
-                infinite_sessions: request.infinite_session_config.unwrap_or_default(),
                 telemetry: request.enable_session_telemetry == Some(true),
                 hooks: has.hooks,
             },
@@ -98,32 +98,41 @@ impl Plan {
         self.spec.endpoint.is_none()
     }
 
-    fn prompt_tokens(&self) -> u64 {
-        self.spec
-            .model
-            .prompt_tokens()
-            .unwrap_or(DEFAULT_PROMPT_TOKENS)
-            .min(1 << 24)
+    /// `chosen_model` is the one that `auto` last picked.
+    pub async fn budget(&self, runtime: &Runtime, chosen_model: Option<&str>) -> Budget {
+        let SessionSpec {
+            model,
+            runtime: spec,
+            ..
+        } = &self.spec;
+        let mut listed = None;
+        if self.is_subscription() {
+            let model_id = chosen_model
+                .filter(|_| model.id == "auto")
+                .unwrap_or(&model.id);
+            listed = prompt_limit(runtime, &spec.identity, model_id).await;
+        }
+        Budget::new(
+            model,
+            listed,
+            self.compaction,
+            self.turn_options.max_tool_result_chars,
+        )
     }
 
-    pub fn result_limit(&self) -> ResultLimit {
-        ResultLimit {
-            bytes: tool_result_bytes(self.prompt_tokens()),
-            chars: self.turn_options.max_tool_result_chars,
+    /// For a request of our own, with no tools or hooks.
+    pub fn bare_settings(&self, system_message: &str) -> Settings {
+        Settings {
+            options: Options {
+                hooks: false,
+                ..self.session_options
+            },
+            system_message: system_message.into(),
+            tools: Arc::default(),
+            ask_user: false,
+            effort: None,
         }
     }
-
-    /// Stays under the share at which the runtime compacts, which would cost a model call.
-    pub fn history_budget(&self, settings: &Settings, prompt: &str) -> usize {
-        let context = self.prompt_tokens() as usize * BUDGET_BYTES_PER_TOKEN;
-        let taken = settings.system_message.len() + settings.tools.bytes() + prompt.len();
-        (context / 4 * 3).saturating_sub(taken).max(context / 10)
-    }
-}
-
-/// More could not be sent, and would have the runtime compact the result away before the model saw it.
-const fn tool_result_bytes(prompt_tokens: u64) -> usize {
-    prompt_tokens as usize * BUDGET_BYTES_PER_TOKEN / 2
 }
 
 pub fn session_spec(

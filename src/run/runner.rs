@@ -80,7 +80,7 @@ impl Runner {
         let plan = Plan::new(session, TurnOptions::default(), call.process, call.has)?;
         let context = self.context(plan, callbacks, control);
         supervise(&context, |context, mut reply| async move {
-            let compacted = compaction::run(&context, instructions.as_deref()).await;
+            let compacted = compaction::on_request(&context, instructions.as_deref()).await;
             reply.send(compacted.map_err(Failure::from));
         })
         .await

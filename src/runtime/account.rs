@@ -20,6 +20,8 @@ pub struct CopilotModelInfo {
     id: String,
     name: String,
     context_window: Option<u64>,
+    /// The part of the window that a prompt may fill.
+    prompt_tokens: Option<u64>,
     max_tokens: Option<u64>,
     vision: bool,
     /// Empty for a model without reasoning.
@@ -59,6 +61,24 @@ pub async fn list_models(runtime: &Runtime, identity: &Identity) -> Result<Vec<C
     Ok(models.filter(is_usable).map(describe_model).collect())
 }
 
+/// The largest prompt of a subscription model. For `auto`, or one that is not listed, the largest of any.
+pub async fn prompt_limit(runtime: &Runtime, identity: &Identity, model_id: &str) -> Option<u64> {
+    let list = || async {
+        let limit = |model: CopilotModelInfo| {
+            Some((model.id, model.prompt_tokens.or(model.context_window)?))
+        };
+        Ok::<_, Error>(
+            list_models(runtime, identity)
+                .await?
+                .into_iter()
+                .filter_map(limit)
+                .collect(),
+        )
+    };
+    let limits = runtime.prompt_limits.get_or_try_init(list).await.ok()?;
+    limits.get(model_id).or(limits.values().max()).copied()
+}
+
 fn describe_model(model: &Value) -> CopilotModelInfo {
     let limit = |name| {
         model["capabilities"]["limits"][name]
@@ -73,6 +93,7 @@ fn describe_model(model: &Value) -> CopilotModelInfo {
         id: text(&model["id"]).unwrap_or_default(),
         name: text(&model["name"]).unwrap_or_default(),
         context_window: limit("max_context_window_tokens"),
+        prompt_tokens: limit("max_prompt_tokens"),
         max_tokens: limit("max_output_tokens"),
         vision: model["capabilities"]["supports"]["vision"] == true,
         reasoning_efforts: efforts.filter_map(text).collect(),

@@ -37,6 +37,8 @@ struct State {
     last_call_id: u64,
     calls: HashMap<u64, oneshot::Sender<Result<String>>>,
     listeners: Listeners,
+    /// By session id: the logs that an incognito runtime is about to read.
+    offered_logs: HashMap<String, String>,
     last_heard: Instant,
     lost: Option<Error>,
 }
@@ -55,6 +57,7 @@ impl Connection {
             last_call_id: 0,
             calls: HashMap::new(),
             listeners: Listeners::default(),
+            offered_logs: HashMap::new(),
             last_heard: Instant::now(),
             lost: None,
         };
@@ -169,6 +172,15 @@ impl Connection {
             .map_or_else(|| Ok(state.listeners.subscribe(session_id)), Err)
     }
 
+    /// Serves `log` as the session's log file, until it is called with `None`.
+    pub fn offer_log(&self, session_id: &str, log: Option<String>) {
+        let offered = &mut self.state.lock().unwrap().offered_logs;
+        match log {
+            Some(log) => offered.insert(session_id.into(), log),
+            None => offered.remove(session_id),
+        };
+    }
+
     pub fn forget(&self, session_id: &str) {
         self.state.lock().unwrap().listeners.forget(session_id);
     }
@@ -228,7 +240,10 @@ impl Connection {
             .map(|params| (params.session_id, params.event))
             .unwrap_or_default();
         let event = match (message.id, raw_event) {
-            (Some(rpc_id), _) => self.accept_request(rpc_id, &method, frame)?,
+            (Some(rpc_id), _) => {
+                let log = state.offered_logs.get(&*session_id).map(String::as_str);
+                self.accept_request(rpc_id, &method, frame, log)?
+            }
             (None, Some(raw)) => {
                 state.listeners.touch(&session_id);
                 raw.parse()
@@ -250,6 +265,7 @@ impl Connection {
         rpc_id: Value,
         method: &str,
         frame: &[u8],
+        log: Option<&str>,
     ) -> serde_json::Result<Option<Event>> {
         let request = match method {
             "userInput.request" => params_of(frame)
@@ -268,9 +284,10 @@ impl Connection {
         };
         if request.is_none() {
             match method.strip_prefix("sessionFs.") {
-                Some(operation) => {
-                    self.reply(&rpc_id, &no_disk::answer(operation, &params_of(frame)?))
-                }
+                Some(operation) => self.reply(
+                    &rpc_id,
+                    &no_disk::answer(operation, &params_of(frame)?, log),
+                ),
                 None => {
                     let error = json!({ "code": -32601, "message": "Not served" });
                     self.write(&json!({ "jsonrpc": "2.0", "id": rpc_id, "error": error }));

@@ -51,6 +51,9 @@ pub enum Event {
         data: Answer,
     },
     Usage(CallUsage),
+    ArgumentsDelta(ArgumentsDelta),
+    ModelCallBegan,
+    AutoResolved(AutoResolved),
     Retrying,
     CallFailed(CallFailure),
     ToolRequested(ToolRequest),
@@ -58,8 +61,8 @@ pub enum Event {
         id: String,
         data: ToolCompletion,
     },
-    CompactionStarted,
-    CompactionEnded(CompactionReport),
+    /// The runtime has found the prompt too large, and has begun to compact or to drop messages.
+    Overflowed,
     Failed(SessionFailure),
     Idle,
     /// An event that we need did not parse, so the turn cannot be followed.
@@ -86,6 +89,9 @@ impl RawEvent<'_> {
             "assistant.reasoning_delta" => from_str(json).map(Event::ReasoningDelta),
             "assistant.message" => from_str(json).map(|data| Event::Answered { id: id(), data }),
             "assistant.usage" => from_str(json).map(Event::Usage),
+            "assistant.tool_call_delta" => from_str(json).map(Event::ArgumentsDelta),
+            "assistant.turn_start" => Ok(Event::ModelCallBegan),
+            "session.auto_mode_resolved" => from_str(json).map(Event::AutoResolved),
             "assistant.turn_retry" => Ok(Event::Retrying),
             "model.call_failure" => from_str(json).map(Event::CallFailed),
             "external_tool.requested" => from_str(json).map(Event::ToolRequested),
@@ -95,8 +101,7 @@ impl RawEvent<'_> {
             "permission.requested" => {
                 from_str(json).map(|data| Event::RuntimeRequest(RuntimeRequest::Permission(data)))
             }
-            "session.compaction_start" => Ok(Event::CompactionStarted),
-            "session.compaction_complete" => from_str(json).map(Event::CompactionEnded),
+            "session.compaction_start" | "session.truncation" => Ok(Event::Overflowed),
             "session.error" => from_str(json).map(Event::Failed),
             "session.idle" => Ok(Event::Idle),
             _ => return None,
@@ -127,6 +132,21 @@ pub struct Described {
 pub struct Prompted {
     /// Ours, if we sent the message.
     pub client_turn_id: Option<String>,
+    /// The text as the model gets it.
+    pub transformed_content: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ArgumentsDelta {
+    pub tool_call_id: String,
+    pub input_delta: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AutoResolved {
+    pub chosen_model: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -197,17 +217,6 @@ pub struct ToolCompletion {
 #[derive(Debug, Deserialize)]
 pub struct Content {
     pub content: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CompactionReport {
-    pub success: bool,
-    pub summary_content: Option<String>,
-    pub error: Option<String>,
-    pub pre_compaction_tokens: Option<u64>,
-    pub post_compaction_tokens: Option<u64>,
-    pub messages_removed: Option<u64>,
 }
 
 #[derive(Debug, Deserialize)]

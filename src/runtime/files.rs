@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::error::{Code, Error, Result};
 
 const SESSIONS: &str = "session-state";
+pub(super) const LOG_NAME: &str = "events.jsonl";
 
 /// Creates the home, private to its owner.
 pub fn prepare_home(home: &Path) -> Result<()> {
@@ -59,6 +60,21 @@ fn sessions_dir(home: &Path) -> PathBuf {
     config_dir(home).join(SESSIONS)
 }
 
+pub fn write_log(home: &Path, session_id: &str, log: &str) -> Result<()> {
+    let folder = sessions_dir(home).join(session_id);
+    let written = create_private_dir(&folder).and_then(|()| fs::write(folder.join(LOG_NAME), log));
+    written.map_err(|error| {
+        let fix = "Free some space, or check its permissions.";
+        Error::new(
+            Code::StorageFailed,
+            format!(
+                "Cannot write a session to {}: {error}. {fix}",
+                folder.display()
+            ),
+        )
+    })
+}
+
 /// Marks a session as attached, to all processes, until the file is dropped. The runtime's own locks are advisory.
 pub fn hold(home: &Path, session_id: &str) -> Option<File> {
     File::create(sessions_dir(home).join(session_id).join("openclaw.lock"))
@@ -78,7 +94,7 @@ pub fn log_ends_with(home: &Path, session_id: &str, event_id: &str) -> bool {
         parent_id: Option<String>,
         r#type: String,
     }
-    let Ok(log) = File::open(sessions_dir(home).join(session_id).join("events.jsonl")) else {
+    let Ok(log) = File::open(sessions_dir(home).join(session_id).join(LOG_NAME)) else {
         return false;
     };
     let mut ids = HashSet::new();

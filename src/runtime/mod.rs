@@ -3,6 +3,7 @@
 pub mod account;
 mod connection;
 pub mod event;
+pub mod event_log;
 pub mod files;
 pub mod frame;
 mod launch;

@@ -1,6 +1,6 @@
 //! One runtime process, from its handshake to its exit.
 
-use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::HashMap, ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, future::OptionFuture};
@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     process::{Child, ChildStderr},
-    sync::mpsc,
+    sync::{OnceCell, mpsc},
     time::{Instant, sleep, timeout},
 };
 use tokio_util::{
@@ -46,6 +46,8 @@ pub struct RuntimeInfo {
 /// Dropping it stops the process.
 pub struct Runtime {
     pub info: RuntimeInfo,
+    /// By model id: the largest prompt that the account may send. Asked of GitHub once.
+    pub(super) prompt_limits: OnceCell<HashMap<String, u64>>,
     connection: Arc<Connection>,
     stop: DropGuard,
     exited: CancellationToken,
@@ -106,6 +108,7 @@ impl Runtime {
                 pid,
                 ..greeting
             },
+            prompt_limits: OnceCell::new(),
             connection,
             stop,
             exited,

@@ -3,22 +3,23 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Runtime, files};
+use super::{Runtime, event_log::attachments, files};
 use crate::{
     auth::Identity,
     error::{Code, Error, Result},
     provider::{Model, SessionProvider},
     text::digest,
+    tokens,
     tools::{Declaration, Image, ToolSet},
 };
 
+const UNREACHABLE_TOKENS: u64 = 100_000_000;
 const MAX_PROMPT_BYTES: usize = 16 << 20;
 /// In base64, over all the images of one message.
 const MAX_IMAGE_BYTES: usize = 48 << 20;
@@ -33,39 +34,9 @@ pub enum Effort {
     Xhigh,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(rename = "InfiniteSessionConfig", optional_fields)]
-pub struct InfiniteSessions {
-    /// Automatic compaction. Default `true`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    enabled: Option<bool>,
-    /// The share of the context at which it starts in the background. Default 0.8.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    background_compaction_threshold: Option<f64>,
-    /// The share at which the turn waits for it. Default 0.95.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    buffer_exhaustion_threshold: Option<f64>,
-}
-
-impl InfiniteSessions {
-    /// Switched off, the runtime still compacts at its usual threshold.
-    fn as_meant(self) -> Self {
-        match self.enabled {
-            Some(false) => Self {
-                background_compaction_threshold: Some(1.0),
-                buffer_exhaustion_threshold: Some(1.0),
-                ..self
-            },
-            _ => self,
-        }
-    }
-}
-
 /// What only a create or a resume can set.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Options {
-    pub infinite_sessions: InfiniteSessions,
     pub telemetry: bool,
     pub hooks: bool,
 }
@@ -81,6 +52,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// About what the system message and the tools add to each request.
+    pub fn tokens(&self) -> u64 {
+        tokens::estimate(&self.system_message) + self.tools.tokens()
+    }
+
     /// A bare name would enable the built-in tool of that name, so only these two patterns are ever sent.
     fn available_tools(&self) -> &'static [&'static str] {
         if self.ask_user {
@@ -104,10 +80,13 @@ pub struct SessionConfig<'a> {
     pub working_directory: &'a Path,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct UserInput {
     pub prompt: String,
+    /// What the transcript holds as the message's `text`, if `prompt` adds context to it. Default: `prompt`.
+    #[ts(optional)]
+    pub stored_text: Option<String>,
     /// The id of the prompt's message. Give a retry the same one, and it is stored once. Default: a random one.
     #[ts(as = "Option<_>", optional)]
     #[serde(default = "crate::text::random_id")]
@@ -223,7 +202,9 @@ impl Session {
             "workingDirectory": fixed.working_directory,
             "systemMessage": settings.system_message(),
             "availableTools": settings.available_tools(),
-            "infiniteSessions": settings.options.infinite_sessions.as_meant(),
+            // Switched off, the runtime still compacts or drops messages at its limit, so that is out of reach.
+            "modelCapabilities": { "limits": { "max_prompt_tokens": UNREACHABLE_TOKENS, "max_context_window_tokens": UNREACHABLE_TOKENS } },
+            "infiniteSessions": { "enabled": false },
             "enableSessionTelemetry": settings.options.telemetry,
             "hooks": settings.options.hooks,
             "streaming": true,
@@ -246,9 +227,9 @@ impl Session {
         });
         if let Some(provider) = fixed.provider {
             config["provider"] = json!(provider);
+            config["provider"]["maxPromptTokens"] = UNREACHABLE_TOKENS.into();
             // For a model that it does not know, the runtime drops the images in tool results.
-            config["modelCapabilities"] =
-                json!({ "supports": { "vision": fixed.model.vision != Some(false) } });
+            config["modelCapabilities"]["supports"] = json!({ "vision": fixed.model.has_vision() });
         }
         if let Some(token) = fixed.identity.token() {
             config["gitHubToken"] = token.secret.expose().into();
@@ -293,19 +274,14 @@ impl Session {
         }
     }
 
-    /// Starts a turn. `carried` goes before the prompt.
-    pub fn send(
-        &self,
-        input: &UserInput,
-        carried: Option<&str>,
-    ) -> impl Future<Output = Result<()>> + use<> {
-        let mut params = message(input);
-        if let Some(carried) = carried {
-            // Compaction repeats every user message in its displayed form, which must not be the whole history.
-            params["displayPrompt"] = params["prompt"].take();
-            params["prompt"] = [carried, &input.prompt].concat().into();
-        }
-        self.send_message(params)
+    pub fn send(&self, input: &UserInput) -> impl Future<Output = Result<()>> + use<> {
+        self.send_message(message(input))
+    }
+
+    /// Calls the model on the history as it stands, with no new message.
+    pub fn proceed(&self) -> impl Future<Output = Result<()>> + use<> {
+        files::clear_config(&self.home);
+        self.call("session.sendMessages", json!({ "messages": [] }))
     }
 
     pub fn steer(&self, input: &UserInput) -> impl Future<Output = Result<()>> + use<> {
@@ -324,18 +300,6 @@ impl Session {
         self.call("session.abort", json!({}))
     }
 
-    /// The outcome comes as an event.
-    pub async fn compact(&self, instructions: Option<&str>, limit: Duration) -> Result<()> {
-        let mut params = json!({ "sessionId": self.id, "trigger": "manual" });
-        if let Some(instructions) = instructions {
-            params["customInstructions"] = instructions.into();
-        }
-        self.runtime
-            .call_within::<IgnoredAny, _>(limit, "session.history.compact", &params)
-            .await
-            .map(drop)
-    }
-
     pub async fn detach(&self) -> Result<()> {
         self.runtime.forget(&self.id);
         self.call("session.detach", json!({})).await
@@ -343,10 +307,5 @@ impl Session {
 }
 
 fn message(input: &UserInput) -> Value {
-    let blob = |(at, Image { data, mime_type }): (usize, &Image)| {
-        let name = format!("image-{}", at + 1);
-        json!({ "type": "blob", "data": data, "mimeType": mime_type, "displayName": name })
-    };
-    let attachments: Vec<Value> = input.images.iter().enumerate().map(blob).collect();
-    json!({ "prompt": input.prompt, "clientTurnId": input.marker(), "attachments": attachments })
+    json!({ "prompt": input.prompt, "clientTurnId": input.marker(), "attachments": attachments(&input.images) })
 }

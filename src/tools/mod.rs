@@ -7,7 +7,7 @@ mod set;
 
 pub use result::{Image, ResultLimit, SdkToolResult, ToolReturn};
 pub use schedule::Schedule;
-pub use set::{Declaration, ToolDescription, ToolSet};
+pub use set::{Declaration, ToolDescription, ToolSet, legal_name};
 
 #[cfg(test)]
 mod tests;

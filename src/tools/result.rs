@@ -1,7 +1,5 @@
 //! What a tool returned, as the model will read it.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
@@ -80,13 +78,16 @@ impl ResultLimit {
         Self { bytes, chars: None }
     }
 
-    pub fn cut(self, text: &str) -> Cow<'_, str> {
+    /// The text as the model reads it, in a turn and in a rebuild alike.
+    pub fn apply(self, text: &str, has_images: bool) -> String {
+        if text.is_empty() && !has_images {
+            // Some providers refuse an empty result.
+            return "(no output)".into();
+        }
         // As in OpenClaw: a CJK character is about one token, and so are four others.
         let weight = |character| if character >= '\u{2e80}' { 4 } else { 1 };
-        let by_chars = self.chars.map_or(usize::MAX, |chars| {
-            text.len().saturating_mul(chars) / text.chars().map(weight).sum::<usize>().max(1)
-        });
-        clip(text, self.bytes.min(by_chars))
+        let text = clip(text, self.chars.unwrap_or(usize::MAX), weight);
+        clip(&text, self.bytes, char::len_utf8).into_owned()
     }
 }
 
@@ -110,11 +111,7 @@ impl SdkToolResult {
                 )),
             }
         }
-        let text = match limit.cut(&texts.join("\n")) {
-            // Some providers refuse an empty result.
-            text if text.is_empty() && images.is_empty() => "(no output)".into(),
-            text => text.into_owned(),
-        };
+        let text = limit.apply(&texts.join("\n"), !images.is_empty());
         Self {
             result_type: if returned.is_error {
                 "failure"
@@ -126,6 +123,11 @@ impl SdkToolResult {
             binary_results_for_llm: images,
             terminate: returned.terminate,
         }
+    }
+
+    pub fn into_images(self) -> Vec<Image> {
+        let images = self.binary_results_for_llm.into_iter();
+        images.map(|BinaryResult::Image(image)| image).collect()
     }
 
     pub fn failure(reason: &str) -> Self {

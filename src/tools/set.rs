@@ -7,7 +7,7 @@ use serde_json::{Value, value::RawValue};
 use ts_rs::TS;
 
 use super::schema;
-use crate::text::digest;
+use crate::{text::digest, tokens};
 
 /// OpenAI's limit, the lowest among the providers.
 const MAX_NAME_LENGTH: usize = 64;
@@ -110,9 +110,9 @@ impl ToolSet {
     }
 
     /// About what the declarations add to a request.
-    pub fn bytes(&self) -> usize {
+    pub fn tokens(&self) -> u64 {
         let texts = self.described.iter().flat_map(ToolDescription::texts);
-        texts.flatten().map(str::len).sum()
+        texts.flatten().map(tokens::estimate).sum()
     }
 
     fn add(&mut self, index: usize, name: &str, tool: &ToolDescription) -> Result<(), String> {
@@ -166,7 +166,7 @@ impl ToolSet {
 }
 
 /// Depends on the name alone, so that it stays the same when other tools come and go.
-pub(super) fn legal_name(name: &str) -> String {
+pub fn legal_name(name: &str) -> String {
     let is_legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     if name.len() <= MAX_NAME_LENGTH && name.chars().all(is_legal) {
         return name.into();

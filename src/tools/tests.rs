@@ -101,15 +101,11 @@ fn names_that_differ_stay_different_and_legal() {
 fn a_limit_in_characters_counts_cjk_four_times_and_cyrillic_once() {
     let limit = super::ResultLimit {
         bytes: usize::MAX,
-        chars: Some(100),
+        chars: Some(1000),
     };
-    for (character, kept) in [("q", 100), ("ж", 100), ("語", 24)] {
-        assert_eq!(
-            limit
-                .cut(&character.repeat(1000))
-                .matches(character)
-                .count(),
-            kept
-        );
+    for (character, kept) in [("q", 900..1000), ("ж", 900..1000), ("語", 225..250)] {
+        let cut = limit.apply(&character.repeat(5000), false);
+        assert!(kept.contains(&cut.matches(character).count()), "{cut}");
+        assert_eq!(limit.apply(&cut, false), cut);
     }
 }

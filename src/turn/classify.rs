@@ -6,20 +6,19 @@ use crate::{
     runtime::event::{CallFailure, SessionFailure, is_about_auth},
 };
 
-/// The error, if the runtime's minute of retries could not help. It recovers from some others, such as by compacting.
+/// The error, if the runtime's minute of retries could not help. Left alone at an overflow, it would compact in its own way.
 pub fn of_call(call: &CallFailure) -> Option<Error> {
     let is_compaction = call
         .interaction_type
         .as_deref()
         .is_some_and(|kind| kind.contains("compaction"));
     let is_hopeless = matches!(call.status_code, Some(401 | 402 | 403 | 429));
-    (is_hopeless && !is_compaction).then(|| {
-        classify_report(
-            call.status_code,
-            call.error_message.as_deref().unwrap_or_default(),
-            "",
-        )
-    })
+    let error = classify_report(
+        call.status_code,
+        call.error_message.as_deref().unwrap_or_default(),
+        "",
+    );
+    ((is_hopeless || error.code == Code::ContextOverflow) && !is_compaction).then_some(error)
 }
 
 /// The runtime could not write its own log, which says nothing about the model.

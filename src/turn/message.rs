@@ -4,7 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::runtime::event::{CallUsage, CompactionReport};
+use crate::{
+    runtime::{event::CallUsage, session::UserInput},
+    tokens::{IMAGE_TOKENS, estimate},
+    tools::Image,
+};
+
+/// For the role and the delimiters around a message or a call.
+const FRAMING_TOKENS: u64 = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(
@@ -13,18 +20,9 @@ use crate::runtime::event::{CallUsage, CompactionReport};
     rename_all_fields = "camelCase"
 )]
 pub enum Message {
-    User {
-        id: String,
-        text: String,
-    },
+    User(User),
     Assistant(Assistant),
-    ToolResult {
-        id: String,
-        tool_call_id: String,
-        tool_name: String,
-        text: String,
-        is_error: bool,
-    },
+    ToolResult(ToolResult),
     #[ts(skip)]
     Summary {
         id: String,
@@ -35,8 +33,99 @@ pub enum Message {
 impl Message {
     pub fn id(&self) -> &str {
         match self {
-            Self::User { id, .. } | Self::ToolResult { id, .. } | Self::Summary { id, .. } => id,
-            Self::Assistant(assistant) => &assistant.id,
+            Self::User(User { id, .. })
+            | Self::Assistant(Assistant { id, .. })
+            | Self::ToolResult(ToolResult { id, .. })
+            | Self::Summary { id, .. } => id,
+        }
+    }
+
+    pub fn images_mut(&mut self) -> Option<&mut Vec<Image>> {
+        match self {
+            Self::User(User { images, .. }) | Self::ToolResult(ToolResult { images, .. }) => {
+                Some(images)
+            }
+            _ => None,
+        }
+    }
+
+    /// An estimate of what it adds to a prompt.
+    pub fn tokens(&self) -> u64 {
+        let of_images = |images: &[Image]| images.len() as u64 * IMAGE_TOKENS;
+        let of_call = |call: &ToolCall| {
+            FRAMING_TOKENS + estimate(&call.name) + estimate(&call.arguments.to_string())
+        };
+        FRAMING_TOKENS
+            + match self {
+                Self::User(user) => estimate(user.for_model()) + of_images(&user.images),
+                Self::Assistant(answer) => {
+                    estimate(&answer.text) + answer.tool_calls.iter().map(of_call).sum::<u64>()
+                }
+                Self::ToolResult(result) => estimate(&result.text) + of_images(&result.images),
+                Self::Summary { text, .. } => estimate(text),
+            }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "UserFields", optional_fields)]
+pub struct User {
+    pub id: String,
+    pub text: String,
+    /// What the model is shown, if that is more than `text`: who wrote it and when, for example.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_text: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub images: Vec<Image>,
+}
+
+impl User {
+    pub fn for_model(&self) -> &str {
+        self.model_text.as_ref().unwrap_or(&self.text)
+    }
+}
+
+impl From<UserInput> for User {
+    fn from(input: UserInput) -> Self {
+        let (text, model_text) = match input.stored_text {
+            Some(text) => (text, Some(input.prompt)),
+            None => (input.prompt, None),
+        };
+        Self {
+            id: input.prompt_id,
+            text,
+            model_text,
+            images: input.images,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "ToolResultFields")]
+pub struct ToolResult {
+    pub id: String,
+    pub tool_call_id: String,
+    pub tool_name: String,
+    pub text: String,
+    pub is_error: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub images: Vec<Image>,
+}
+
+impl ToolResult {
+    /// For a call that may have started and has no result.
+    pub fn interrupted(answer_id: &str, position: usize, call: &ToolCall) -> Self {
+        Self {
+            id: format!("{answer_id}:{position}"),
+            tool_call_id: call.id.clone(),
+            tool_name: call.name.clone(),
+            text: "The turn ended while this tool was running. It may have taken effect.".into(),
+            is_error: true,
+            images: vec![],
         }
     }
 }
@@ -90,7 +179,7 @@ pub struct Usage {
     output: u64,
     cache_read: u64,
     cache_write: u64,
-    total: u64,
+    pub total: u64,
 }
 
 impl Usage {
@@ -108,6 +197,11 @@ impl Usage {
                 .max(cached)
                 .saturating_add(call.output_tokens),
         }
+    }
+
+    /// Whether the provider counted the prompt. Some report nothing.
+    pub fn is_counted(self) -> bool {
+        self.total > self.output
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -147,26 +241,4 @@ impl Compaction {
             ..Self::default()
         }
     }
-}
-
-impl From<CompactionReport> for Compaction {
-    fn from(report: CompactionReport) -> Self {
-        Self {
-            compacted: report.success,
-            summary: report.summary_content.filter(|_| report.success),
-            reason: report.error,
-            tokens_before: report.pre_compaction_tokens,
-            tokens_after: report.post_compaction_tokens,
-            messages_removed: report.messages_removed,
-        }
-    }
-}
-
-/// The runtime's latest summary of a conversation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    pub text: String,
-    /// The id of the last message that it may cover.
-    pub through: String,
 }

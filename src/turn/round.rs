@@ -1,66 +1,75 @@
-//! An assistant message with tool calls, until each has its result. The transcript gets them as one group.
+//! An assistant message with tool calls, until each has its result.
 
-use super::message::{Assistant, Message, ToolCall};
-use crate::tools::SdkToolResult;
+use super::message::{Assistant, ToolCall, ToolResult};
+use crate::{runtime::event::ToolCompletion, tools::SdkToolResult};
 
 #[derive(Debug)]
 pub struct Round {
-    assistant: Assistant,
-    /// One for each of the assistant's calls.
+    answer_id: String,
     calls: Vec<CallState>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct CallState {
+    /// With an id that no other call of the turn has.
+    call: ToolCall,
+    /// The id that the model gave it, and the runtime uses.
+    runtime_id: String,
     claimed: bool,
     started: bool,
     /// The caller's own result, which counts even if the runtime never hears it.
     output: Option<SdkToolResult>,
-    completion: Option<Completion>,
-}
-
-#[derive(Debug)]
-pub struct Completion {
-    pub event_id: String,
-    pub text: String,
-    pub is_error: bool,
+    result: Option<ToolResult>,
 }
 
 impl Round {
-    pub fn new(assistant: Assistant) -> Self {
+    pub fn new(answer: &Assistant, runtime_ids: Vec<String>) -> Self {
+        let open = |(call, runtime_id)| CallState {
+            call,
+            runtime_id,
+            claimed: false,
+            started: false,
+            output: None,
+            result: None,
+        };
         Self {
-            calls: assistant
+            answer_id: answer.id.clone(),
+            calls: answer
                 .tool_calls
                 .iter()
-                .map(|_| CallState::default())
+                .cloned()
+                .zip(runtime_ids)
+                .map(open)
                 .collect(),
-            assistant,
         }
     }
 
     /// By position, because some models give several calls one id.
-    fn position(&self, call_id: &str, is_open: impl Fn(&CallState) -> bool) -> Option<usize> {
-        self.assistant
-            .tool_calls
-            .iter()
-            .zip(&self.calls)
-            .position(|(call, state)| call.id == call_id && is_open(state))
+    fn position(&self, runtime_id: &str, is_open: impl Fn(&CallState) -> bool) -> Option<usize> {
+        self.calls.iter().position(|state| {
+            state.runtime_id == runtime_id && state.result.is_none() && is_open(state)
+        })
     }
 
     /// Each call that the model made can be claimed once, so no repeated request runs a tool again.
-    pub fn claim(&mut self, call_id: &str) -> Option<usize> {
-        let at = self.position(call_id, |state| {
-            !state.claimed && state.completion.is_none()
-        })?;
+    pub fn claim(&mut self, runtime_id: &str) -> Option<usize> {
+        let at = self.position(runtime_id, |state| !state.claimed)?;
         self.calls[at].claimed = true;
         Some(at)
     }
 
-    /// The call at this position, if an earlier one has its id. The runtime then requests the earlier one again.
-    pub fn shadowed_call(&self, at: usize) -> Option<&ToolCall> {
-        let (earlier, rest) = self.assistant.tool_calls.split_at(at);
-        rest.first()
-            .filter(|call| earlier.iter().any(|other| other.id == call.id))
+    pub fn call(&self, at: usize) -> &ToolCall {
+        &self.calls[at].call
+    }
+
+    /// The runtime then takes every such call for the first, in its requests to us and to the model.
+    pub fn has_shared_ids(&self) -> bool {
+        let mut calls = self.calls.iter().enumerate();
+        calls.any(|(at, state)| {
+            self.calls[..at]
+                .iter()
+                .any(|earlier| earlier.runtime_id == state.runtime_id)
+        })
     }
 
     pub fn start(&mut self, at: usize) {
@@ -71,24 +80,60 @@ impl Round {
         self.calls[at].output = Some(output);
     }
 
-    pub fn complete(&mut self, call_id: &str, completion: Completion) {
-        let is_open = |state: &CallState| {
-            state.completion.is_none() && state.claimed == state.output.is_some()
+    /// The result as the runtime has it, which a hook may have changed.
+    pub fn complete(&mut self, event_id: String, completion: ToolCompletion) -> Option<ToolResult> {
+        let at = self.position(&completion.tool_call_id, |state| {
+            state.claimed == state.output.is_some()
+        })?;
+        let mut result = ToolResult {
+            id: event_id,
+            ..self.own_result(at)
         };
-        if let Some(at) = self.position(call_id, is_open) {
-            self.calls[at].completion = Some(completion);
+        // The runtime may give one call's result for another with the same id.
+        if self.calls[at].output.is_none() || !self.has_shared_ids() {
+            let text = completion.result.map(|result| result.content);
+            result.text = text
+                .or(completion.error.map(|error| error.message))
+                .unwrap_or_default();
+            result.is_error = !completion.success;
         }
+        Some(self.calls[at].result.insert(result).clone())
+    }
+
+    /// Gives each open call a result, since providers refuse a history with an unanswered one. Returns those.
+    pub fn complete_rest(&mut self) -> Vec<ToolResult> {
+        let open: Vec<usize> = (0..self.calls.len())
+            .filter(|&at| self.calls[at].result.is_none())
+            .collect();
+        let complete = |at| {
+            let result = self.own_result(at);
+            self.calls[at].result.insert(result).clone()
+        };
+        open.into_iter().map(complete).collect()
+    }
+
+    fn own_result(&self, at: usize) -> ToolResult {
+        let state = &self.calls[at];
+        let mut result = ToolResult::interrupted(&self.answer_id, at, &state.call);
+        if let Some(output) = &state.output {
+            result.text.clone_from(&output.text_result_for_llm);
+            result.is_error = output.error.is_some();
+            result.images = output.clone().into_images();
+        } else if !state.started {
+            result.text = "The turn ended before this tool was run.".into();
+        }
+        result
     }
 
     pub fn is_complete(&self) -> bool {
-        self.calls.iter().all(|state| state.completion.is_some())
+        self.calls.iter().all(|state| state.result.is_some())
     }
 
     /// Whether the runtime would call the model as soon as it hears the outputs that it has been given.
     pub fn is_answered(&self) -> bool {
         self.calls
             .iter()
-            .all(|state| state.completion.is_some() || state.output.is_some())
+            .all(|state| state.result.is_some() || state.output.is_some())
     }
 
     pub fn terminates(&self) -> bool {
@@ -97,45 +142,8 @@ impl Round {
             .all(|state| state.output.as_ref().is_some_and(|output| output.terminate))
     }
 
-    /// Every call gets a result, since providers refuse a history with an unanswered one.
-    pub fn into_group(self) -> Vec<Message> {
-        let Self { assistant, calls } = self;
-        let results: Vec<Message> = (assistant.tool_calls.iter().zip(calls).enumerate())
-            .map(|(at, (call, state))| {
-                let (id, text, is_error) = match (state.completion, state.output) {
-                    (Some(completion), _) => (
-                        Some(completion.event_id),
-                        completion.text,
-                        completion.is_error,
-                    ),
-                    (None, Some(output)) => {
-                        (None, output.text_result_for_llm, output.error.is_some())
-                    }
-                    _ if state.started => (
-                        None,
-                        "The turn ended while this tool was running. It may have taken effect."
-                            .into(),
-                        true,
-                    ),
-                    _ => (
-                        None,
-                        "The turn ended before this tool was run.".into(),
-                        true,
-                    ),
-                };
-                let id = id.unwrap_or_else(|| format!("{}:{at}", assistant.id));
-                Message::ToolResult {
-                    id,
-                    tool_call_id: call.id.clone(),
-                    tool_name: call.name.clone(),
-                    text,
-                    is_error,
-                }
-            })
-            .collect();
-        [Message::Assistant(assistant)]
-            .into_iter()
-            .chain(results)
-            .collect()
+    /// In the order of the calls.
+    pub fn into_results(self) -> impl Iterator<Item = ToolResult> {
+        self.calls.into_iter().filter_map(|state| state.result)
     }
 }

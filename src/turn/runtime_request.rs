@@ -40,32 +40,6 @@ pub fn permission_decision(decided: &Value) -> Value {
     }
 }
 
-/// Takes carried history out of the prompts in a hook's input. Returns whether there was any.
-pub fn hide_history(input: &mut Value, carried: &str) -> bool {
-    let mut found = false;
-    for field in input
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|fields| fields.values_mut())
-    {
-        if let Some((before, after)) = field.as_str().and_then(|text| text.split_once(carried)) {
-            *field = [before, after].concat().into();
-            found = true;
-        }
-    }
-    found
-}
-
-/// Puts the history back before a prompt that the hook has rewritten.
-pub fn hook_output(mut output: Value, hidden: Option<&str>) -> Value {
-    for name in ["modifiedPrompt", "modifiedTransformedPrompt"] {
-        if let (Some(history), Some(Value::String(prompt))) = (hidden, output.get_mut(name)) {
-            prompt.insert_str(0, history);
-        }
-    }
-    output
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

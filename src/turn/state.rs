@@ -1,22 +1,31 @@
-//! Runtime events and tool results in; events for the caller, tool runs and transcript groups out.
+//! Runtime events and tool results in; events for the caller, tool runs and transcript messages out.
 
-use std::{collections::VecDeque, mem, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    mem,
+    sync::Arc,
+};
 
 use serde::Serialize;
-use serde_json::Value;
 use ts_rs::TS;
 
 use super::{
-    Compaction, Message, Summary, TurnEvent, Usage, classify,
+    classify,
+    draft::{Draft, arguments_or_empty},
     log_position::LogPosition,
-    message::{Assistant, StopReason, ToolCall},
-    outbox::{Outbox, Shown},
-    round::{Completion, Round},
+    message::{Assistant, Message, StopReason, Usage, User},
+    outbox::{Outbox, Shown, TurnEvent},
+    round::Round,
+    sent_form::SentForm,
 };
 use crate::{
     error::{Code, Error},
-    runtime::event::{Answer, Event, SessionFailure, ToolCompletion, ToolRequest},
+    failure::classify,
+    runtime::event::{
+        Answer, CallUsage, Event, Prompted, SessionFailure, ToolCompletion, ToolRequest,
+    },
     text::random_id,
+    tokens::estimate,
     tools::{Schedule, SdkToolResult, ToolSet},
 };
 
@@ -27,10 +36,8 @@ pub enum Action {
         request_id: String,
         output: SdkToolResult,
     },
-    /// One atomic group for the transcript.
-    Record(Vec<Message>),
-    /// The steering message with this id is now in the conversation.
-    Acknowledge(String),
+    /// A message for the transcript.
+    Record(Message),
     /// The turn is to end early, so the runtime must not reach the model again.
     BlockModel,
     Abort,
@@ -44,10 +51,14 @@ pub struct ToolRun {
     position: usize,
 }
 
+/// How one try ends.
 #[derive(Debug, PartialEq)]
 pub enum Ending {
     Completed,
     Failed(Error),
+    /// The last round has its results, and this session must not make the next model call: the prompt would be too
+    /// large, or the session holds the round wrongly.
+    NeedsNewSession,
 }
 
 /// What the turn has produced.
@@ -59,15 +70,27 @@ pub struct Progress {
     /// What followed the prompt, in order.
     pub messages: Vec<Message>,
     /// Summed over every model call.
-    usage: Usage,
+    pub usage: Usage,
     /// Tool calls that were handed to `execute`. At 0, a failed turn is safe to run again.
     tools_started: usize,
+}
+
+/// What stays the same for a whole turn.
+#[derive(Debug, Default)]
+pub struct TurnRules {
+    pub tools: Arc<ToolSet>,
+    /// A subscription has no proxy to tell the runtime that a retry is hopeless.
+    pub ends_at_hopeless_call: bool,
+    pub compat_key: String,
+    pub prompt_key: String,
 }
 
 #[derive(Debug, Default, PartialEq)]
 enum Phase {
     #[default]
     Sent,
+    /// The session was told to go on without a prompt.
+    Proceeding,
     Running,
     /// The caller has ended the turn early and the runtime has been told; its idle event is due.
     Finishing,
@@ -75,57 +98,72 @@ enum Phase {
 
 #[derive(Debug, Default)]
 pub struct TurnState {
+    rules: TurnRules,
     outbox: Outbox,
     progress: Progress,
     log: LogPosition,
-    summary: Option<Summary>,
+    sent_forms: Vec<SentForm>,
     /// A hook has run, and so the turn may end without having begun.
     prompt_may_be_blocked: bool,
-    tools: Arc<ToolSet>,
-    /// A subscription has no proxy to tell the runtime that a retry is hopeless.
-    ends_at_hopeless_call: bool,
     phase: Phase,
     actions: VecDeque<Action>,
     ending: Option<Ending>,
     failure: Option<Error>,
     finish_wanted: bool,
-    last_message_id: String,
+    has_started: bool,
     text: Shown,
     reasoning: Shown,
-    draft: Assistant,
+    draft: Draft,
     round: Option<Round>,
+    call_ids: HashSet<String>,
     schedule: Schedule<ToolRun>,
     /// Sent and not yet taken: the runtime's marker, and the message.
-    steering: Vec<(String, Message)>,
-    was_steered: bool,
-    /// While a compaction runs, the id of the last message before it started.
-    compacting_after: Option<String>,
+    steering: Vec<(String, User)>,
+    /// The size of the next model request: the provider's last count, and estimates for what came after it.
+    context_tokens: u64,
+    max_context_tokens: Option<u64>,
+    chosen_model: Option<String>,
 }
 
 impl TurnState {
-    pub fn new(tools: Arc<ToolSet>, prompt_id: &str, ends_at_hopeless_call: bool) -> Self {
+    pub fn new(rules: TurnRules) -> Self {
         Self {
-            tools,
-            ends_at_hopeless_call,
-            last_message_id: prompt_id.into(),
+            rules,
             ..Self::default()
         }
     }
 
+    /// Starts a try, on a session of `context_tokens`. It sends the prompt unless it `proceeds` from the history.
+    pub fn begin_try(
+        &mut self,
+        proceeds: bool,
+        context_tokens: u64,
+        max_context_tokens: Option<u64>,
+    ) {
+        self.phase = if proceeds {
+            Phase::Proceeding
+        } else {
+            Phase::Sent
+        };
+        self.ending = None;
+        self.failure = None;
+        self.log = LogPosition::Untouched;
+        self.context_tokens = context_tokens;
+        self.max_context_tokens = max_context_tokens;
+        self.restart_stream();
+    }
+
     pub fn handle(&mut self, event: Event) {
         match event {
-            Event::CompactionStarted => {
-                self.compacting_after = Some(self.last_message_id.clone());
-                self.outbox.push(TurnEvent::CompactionStarted);
-            }
-            Event::CompactionEnded(report) => self.end_compaction(report.into()),
             _ if self.ending.is_some() => {}
             Event::Idle => self.on_idle(),
             Event::Answered { .. } | Event::Prompted { .. } if self.phase == Phase::Finishing => {
                 self.log.diverge()
             }
             _ if self.phase == Phase::Finishing => {}
-            Event::Prompted { id, data } => self.on_prompted(id, data.client_turn_id.as_deref()),
+            Event::Prompted { id, data } => self.on_prompted(id, data),
+            Event::ModelCallBegan if self.phase == Phase::Proceeding => self.start_running(),
+            Event::AutoResolved(auto) => self.chosen_model = Some(auto.chosen_model),
             Event::TextDelta(data) => {
                 if let Some(delta) = self.text.advance(&data.delta_content) {
                     self.outbox.push(TurnEvent::Text(delta));
@@ -136,84 +174,91 @@ impl TurnState {
                     self.outbox.push(TurnEvent::Reasoning(delta));
                 }
             }
+            Event::ArgumentsDelta(delta) => self.draft.add_arguments(delta),
             Event::Retrying => self.restart_stream(),
-            Event::Usage(call) => {
-                let usage = Usage::of_call(&call);
-                self.progress.usage = self.progress.usage.plus(usage);
-                self.draft.usage = Some(usage);
-                self.draft.stop_reason =
-                    (call.finish_reason.as_deref() == Some("length")).then_some(StopReason::Length);
-                self.outbox.push(TurnEvent::Usage { usage });
-            }
+            Event::Usage(call) => self.on_usage(&call),
             Event::Answered { id, data } => self.on_answer(id, data),
             Event::ToolRequested(request) => self.on_tool_request(request),
             Event::ToolCompleted { id, data } => self.on_tool_completion(id, data),
             Event::CallFailed(call) => {
-                if let Some(error) = classify::of_call(&call).filter(|_| self.ends_at_hopeless_call)
+                if let Some(error) =
+                    classify::of_call(&call).filter(|_| self.rules.ends_at_hopeless_call)
                 {
                     self.fail(error);
                 }
             }
+            Event::Overflowed => self.fail(classify(None, "the prompt is too long", None)),
             Event::Failed(failure) => self.on_session_failure(&failure),
-            Event::Unreadable(cause) => {
-                self.fail(Error::new(
-                    Code::RuntimeFailed,
-                    format!("The Copilot runtime sent an event that cannot be read ({cause})."),
-                ));
-            }
-            Event::RuntimeRequest(_) => {}
+            Event::Unreadable(cause) => self.fail(Error::new(
+                Code::RuntimeFailed,
+                format!("The Copilot runtime sent an event that cannot be read ({cause})."),
+            )),
+            Event::ModelCallBegan | Event::RuntimeRequest(_) => {}
         }
     }
 
-    fn on_prompted(&mut self, event_id: String, marker: Option<&str>) {
-        self.log.advance(event_id);
-        if self.phase == Phase::Sent {
-            self.phase = Phase::Running;
+    fn start_running(&mut self) {
+        self.phase = Phase::Running;
+        if !mem::replace(&mut self.has_started, true) {
             self.outbox.push(TurnEvent::Started);
-            self.finish_if_wanted();
-        } else if let Some(at) = self
-            .steering
-            .iter()
-            .position(|(sent, _)| Some(sent.as_str()) == marker)
-        {
-            let (_, message) = self.steering.remove(at);
-            self.actions
-                .push_back(Action::Acknowledge(message.id().into()));
-            self.record(vec![message], 0);
         }
+        self.finish_if_wanted();
     }
 
-    fn on_answer(&mut self, event_id: String, answer: Answer) {
-        let draft = &mut self.draft;
-        draft.text += &answer.content;
-        draft.reasoning += answer.reasoning_text.as_deref().unwrap_or_default();
-        draft
-            .tool_calls
-            .extend(answer.tool_requests.into_iter().map(|call| {
-                ToolCall {
-                    name: self
-                        .tools
-                        .find(&call.name)
-                        .map_or(call.name, |tool| tool.name.clone()),
-                    id: call.tool_call_id,
-                    arguments: arguments_or_empty(call.arguments),
-                }
+    fn on_prompted(&mut self, event_id: String, prompted: Prompted) {
+        self.log.advance(event_id);
+        let is_steer =
+            |(marker, _): &(String, User)| Some(marker) == prompted.client_turn_id.as_ref();
+        let key = if self.phase == Phase::Sent {
+            self.start_running();
+            self.rules.prompt_key.clone()
+        } else if let Some(at) = self.steering.iter().position(is_steer) {
+            let (_, user) = self.steering.remove(at);
+            let key = SentForm::user_key(&user);
+            self.add_steer(user);
+            key
+        } else {
+            return;
+        };
+        self.sent_forms
+            .extend(prompted.transformed_content.map(|text| SentForm {
+                key,
+                text,
+                calls: vec![],
             }));
-        if answer.chunk_index.saturating_add(1) < answer.chunk_count {
+    }
+
+    fn add_steer(&mut self, user: User) {
+        let message = Message::User(user);
+        self.context_tokens += message.tokens();
+        self.add_message(message);
+    }
+
+    fn on_usage(&mut self, call: &CallUsage) {
+        let usage = Usage::of_call(call);
+        self.draft.set_usage(usage, call.finish_reason.as_deref());
+        self.add_usage(usage);
+    }
+
+    /// Also for the model calls that summarized the conversation during this turn.
+    pub fn add_usage(&mut self, usage: Usage) {
+        self.progress.usage = self.progress.usage.plus(usage);
+        self.outbox.push(TurnEvent::Usage { usage });
+    }
+
+    fn on_answer(&mut self, event_id: String, chunk: Answer) {
+        if !self.draft.add(chunk) {
             return;
         }
         self.log.advance(event_id.clone());
-        let mut assistant = Assistant {
-            id: event_id,
-            model: answer.model,
-            ..mem::take(draft)
-        };
-        if assistant.reasoning.is_empty() {
-            assistant.reasoning = self.reasoning.take();
-        } else if let Some(delta) = self.reasoning.settle(&assistant.reasoning) {
+        let (mut answer, calls) =
+            mem::take(&mut self.draft).finish(event_id, &self.rules.tools, &mut self.call_ids);
+        if answer.reasoning.is_empty() {
+            answer.reasoning = self.reasoning.take();
+        } else if let Some(delta) = self.reasoning.settle(&answer.reasoning) {
             self.outbox.push(TurnEvent::Reasoning(delta));
         }
-        if let Some(delta) = self.text.settle(&assistant.text) {
+        if let Some(delta) = self.text.settle(&answer.text) {
             self.outbox.push(TurnEvent::Text(delta));
         }
         if self.round.is_some() {
@@ -222,17 +267,29 @@ impl TurnState {
                 "The Copilot runtime went on without the results of its tool calls.",
             ));
         }
-        self.progress.text.clone_from(&assistant.text);
-        if assistant.tool_calls.is_empty() {
-            assistant.stop_reason.get_or_insert(StopReason::Stop);
-            self.record(vec![Message::Assistant(assistant)], 0);
+        self.progress.text.clone_from(&answer.text);
+        if calls.is_empty() {
+            answer.stop_reason.get_or_insert(StopReason::Stop);
         } else {
-            assistant.stop_reason = Some(StopReason::ToolUse);
-            self.outbox.push(TurnEvent::Message {
-                message: Message::Assistant(assistant.clone()),
-            });
-            self.round = Some(Round::new(assistant));
+            answer.stop_reason = Some(StopReason::ToolUse);
+            let round = Round::new(&answer, calls.iter().map(|call| call.id.clone()).collect());
+            if !round.has_shared_ids() {
+                let key = SentForm::calls_key(&answer, &self.rules.compat_key);
+                self.sent_forms.push(SentForm {
+                    key,
+                    text: String::new(),
+                    calls,
+                });
+            }
+            self.round = Some(round);
         }
+        let counted = answer.usage.filter(|usage| usage.is_counted());
+        let message = Message::Assistant(answer);
+        self.context_tokens = counted.map_or_else(
+            || self.context_tokens + message.tokens(),
+            |usage| usage.total,
+        );
+        self.add_message(message);
     }
 
     fn on_tool_request(&mut self, mut request: ToolRequest) {
@@ -247,13 +304,21 @@ impl TurnState {
                 request.tool_name
             );
         };
-        let mut tool = self.tools.find(&request.tool_name);
-        if let Some(call) = round.shadowed_call(position) {
-            tool = self.tools.tools.iter().find(|tool| tool.name == call.name);
-            request.arguments = call.arguments.clone();
-        }
-        request.arguments = arguments_or_empty(request.arguments);
-        match tool {
+        let call = round.call(position);
+        request.tool_call_id.clone_from(&call.id);
+        // Otherwise the request's own arguments count, since a hook may have changed them.
+        request.arguments = if round.has_shared_ids() {
+            call.arguments.clone()
+        } else {
+            arguments_or_empty(request.arguments)
+        };
+        match self
+            .rules
+            .tools
+            .tools
+            .iter()
+            .find(|tool| tool.name == call.name)
+        {
             Some(tool) => self.schedule.push(
                 ToolRun {
                     index: tool.index,
@@ -286,55 +351,64 @@ impl TurnState {
 
     fn answer_tool(&mut self, position: usize, request_id: String, output: SdkToolResult) {
         let Some(round) = &mut self.round else { return };
+        self.context_tokens += estimate(&output.text_result_for_llm);
         round.set_output(position, output.clone());
         self.finish_wanted |= round.terminates() && self.steering.is_empty();
-        if self.ending.is_none() {
-            if self.finish_wanted && round.is_answered() {
-                self.actions.push_back(Action::BlockModel);
-            }
-            self.actions
-                .push_back(Action::AnswerTool { request_id, output });
+        if round.has_shared_ids() {
+            self.log.diverge();
         }
+        if self.ending.is_some() {
+            return;
+        }
+        let is_too_large = self
+            .max_context_tokens
+            .is_some_and(|max| self.context_tokens > max);
+        if round.is_answered() && self.finish_wanted {
+            self.actions.push_back(Action::BlockModel);
+        } else if round.is_answered() && (is_too_large || round.has_shared_ids()) {
+            // The runtime would call the model as soon as it had this answer.
+            self.ending = Some(Ending::NeedsNewSession);
+            return;
+        }
+        self.actions
+            .push_back(Action::AnswerTool { request_id, output });
     }
 
-    fn on_tool_completion(&mut self, event_id: String, data: ToolCompletion) {
+    fn on_tool_completion(&mut self, event_id: String, completion: ToolCompletion) {
         let Some(round) = &mut self.round else { return };
         self.log.advance(event_id.clone());
-        let text = data
-            .result
-            .map(|result| result.content)
-            .or(data.error.map(|error| error.message))
-            .unwrap_or_default();
-        round.complete(
-            &data.tool_call_id,
-            Completion {
-                event_id,
-                text,
-                is_error: !data.success,
-            },
-        );
-        if round.is_complete() {
+        let result = round.complete(event_id, completion);
+        let is_complete = round.is_complete();
+        if let Some(result) = result {
+            self.record(Message::ToolResult(result));
+        }
+        if is_complete {
             self.close_round();
             self.finish_if_wanted();
         }
     }
 
     fn close_round(&mut self) {
-        if let Some(round) = self.round.take() {
-            self.record(round.into_group(), 1);
+        if let Some(mut round) = self.round.take() {
+            for result in round.complete_rest() {
+                self.record(Message::ToolResult(result));
+            }
+            self.progress
+                .messages
+                .extend(round.into_results().map(Message::ToolResult));
         }
     }
 
-    /// The caller has already been told of the first `announced` messages.
-    fn record(&mut self, group: Vec<Message>, announced: usize) {
-        for message in &group[announced..] {
-            self.last_message_id = message.id().into();
-            self.outbox.push(TurnEvent::Message {
-                message: message.clone(),
-            });
-        }
-        self.progress.messages.extend_from_slice(&group);
-        self.actions.push_back(Action::Record(group));
+    fn add_message(&mut self, message: Message) {
+        self.progress.messages.push(message.clone());
+        self.record(message);
+    }
+
+    fn record(&mut self, message: Message) {
+        self.outbox.push(TurnEvent::Message {
+            message: message.clone(),
+        });
+        self.actions.push_back(Action::Record(message));
     }
 
     fn on_session_failure(&mut self, failure: &SessionFailure) {
@@ -346,8 +420,7 @@ impl TurnState {
         {
             if classify::is_about_log(failure) {
                 // The answer stands; only the session cannot be used again.
-                self.log.diverge();
-                return;
+                return self.log.diverge();
             }
             // The runtime calls an empty answer an error. It need not be one: a tool may have sent the reply.
             if answer.text.is_empty() && failure.status_code.is_none() {
@@ -366,15 +439,13 @@ impl TurnState {
         match self.phase {
             Phase::Sent if self.prompt_may_be_blocked => self.ending = Some(Ending::Completed),
             // Left over from the turn before.
-            Phase::Sent => {}
+            Phase::Sent | Phase::Proceeding => {}
             // A steering message crossed the end of the turn, and the runtime is about to take it.
             Phase::Running if !self.steering.is_empty() => {}
-            Phase::Running if self.round.is_some() => {
-                self.fail(Error::new(
-                    Code::RuntimeFailed,
-                    "The Copilot runtime ended the turn in the middle of its tool calls.",
-                ));
-            }
+            Phase::Running if self.round.is_some() => self.fail(Error::new(
+                Code::RuntimeFailed,
+                "The Copilot runtime ended the turn in the middle of its tool calls.",
+            )),
             Phase::Running | Phase::Finishing => {
                 if !self.steering.is_empty() {
                     self.log.diverge();
@@ -384,21 +455,9 @@ impl TurnState {
         }
     }
 
-    pub fn end_compaction(&mut self, compaction: Compaction) {
-        if let Some(through) = self.compacting_after.take() {
-            self.summary = compaction
-                .summary
-                .clone()
-                .map(|text| Summary { text, through })
-                .or(self.summary.take());
-            self.outbox.push(TurnEvent::CompactionEnded { compaction });
-        }
-    }
-
     /// A steering message has been handed to the runtime.
-    pub fn steered(&mut self, marker: String, message: Message) {
-        self.was_steered = true;
-        self.steering.push((marker, message));
+    pub fn steered(&mut self, marker: String, user: User) {
+        self.steering.push((marker, user));
     }
 
     /// Ends the turn as a success, once the open tool calls have their results.
@@ -430,51 +489,46 @@ impl TurnState {
     fn restart_stream(&mut self) {
         self.text.restart();
         self.reasoning.restart();
+        self.draft = Draft::default();
     }
 
-    /// Readies the turn to be sent again, unless that could repeat anything but streamed text.
-    pub fn rewind(&mut self) -> bool {
-        if self.round.is_some() || self.was_steered || !self.progress.messages.is_empty() {
-            return false;
+    /// Whether sending the prompt again would repeat nothing but streamed text.
+    pub fn is_repeatable(&self) -> bool {
+        self.progress.messages.is_empty() && self.steering.is_empty()
+    }
+
+    /// Records all that another session needs to go on with the turn.
+    pub fn hand_over(&mut self) {
+        self.close_round();
+        for (_, user) in mem::take(&mut self.steering) {
+            self.add_steer(user);
         }
-        self.restart_stream();
-        self.end_compaction(Compaction::skipped("The runtime was lost."));
-        self.phase = Phase::Sent;
-        self.ending = None;
-        self.failure = None;
-        self.log = LogPosition::Untouched;
-        self.draft = Assistant::default();
-        true
     }
 
     /// Records what an early end left open: a tool round, or text that the user has seen.
     pub fn settle(&mut self) {
         self.close_round();
-        let stop_reason = match &self.ending {
-            Some(Ending::Failed(error)) => {
-                self.log.diverge();
-                if error.code == Code::Aborted {
-                    StopReason::Aborted
-                } else {
-                    StopReason::Error
-                }
-            }
-            _ => StopReason::Aborted,
-        };
         let text = self.text.take();
-        if !text.is_empty() {
-            // The runtime drops a cut message.
-            self.log.diverge();
-            self.progress.text.clone_from(&text);
-            let cut = Assistant {
-                id: random_id(),
-                text,
-                reasoning: self.reasoning.take(),
-                stop_reason: Some(stop_reason),
-                ..Assistant::default()
-            };
-            self.record(vec![Message::Assistant(cut)], 0);
+        if text.is_empty() {
+            return;
         }
+        // The runtime drops a cut message.
+        self.log.diverge();
+        let has_failed =
+            matches!(&self.ending, Some(Ending::Failed(error)) if error.code != Code::Aborted);
+        self.progress.text.clone_from(&text);
+        let cut = Assistant {
+            id: random_id(),
+            text,
+            reasoning: self.reasoning.take(),
+            stop_reason: Some(if has_failed {
+                StopReason::Error
+            } else {
+                StopReason::Aborted
+            }),
+            ..Assistant::default()
+        };
+        self.add_message(Message::Assistant(cut));
     }
 
     pub fn note_hook(&mut self) {
@@ -501,16 +555,25 @@ impl TurnState {
         self.outbox.take()
     }
 
-    pub fn text(&self) -> &str {
-        &self.progress.text
+    pub fn progress(&self) -> &Progress {
+        &self.progress
     }
 
     pub fn take_progress(&mut self) -> Progress {
         mem::take(&mut self.progress)
     }
 
-    pub fn take_summary(&mut self) -> Option<Summary> {
-        self.summary.take()
+    pub fn take_sent_forms(&mut self) -> Vec<SentForm> {
+        mem::take(&mut self.sent_forms)
+    }
+
+    pub fn context_tokens(&self) -> u64 {
+        self.context_tokens
+    }
+
+    /// The model that `auto` picked in this turn.
+    pub fn chosen_model(&self) -> Option<&str> {
+        self.chosen_model.as_deref()
     }
 
     pub fn next_action(&mut self) -> Option<Action> {
@@ -528,24 +591,8 @@ impl TurnState {
             && !self.finish_wanted
     }
 
-    pub fn is_compacting(&self) -> bool {
-        self.compacting_after.is_some()
-    }
-
     pub fn running_tools(&self) -> usize {
         self.schedule.running()
-    }
-
-    pub fn last_message_id(&self) -> &str {
-        &self.last_message_id
-    }
-}
-
-fn arguments_or_empty(arguments: Value) -> Value {
-    if arguments.is_null() {
-        Value::Object(Default::default())
-    } else {
-        arguments
     }
 }
 

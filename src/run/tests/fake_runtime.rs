@@ -2,6 +2,8 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    fs,
+    path::Path,
     sync::{Arc, Mutex},
 };
 
@@ -112,6 +114,13 @@ impl State {
                 *self.contexts.entry(self.last_session.clone()).or_default() +=
                     params["prompt"].as_str().unwrap();
                 vec![("user.message", json!({}))]
+            }
+            "session.resume" => {
+                let id = params["sessionId"].as_str().unwrap();
+                let folder = Path::new(params["configDir"].as_str().unwrap()).join("session-state");
+                let log = fs::read_to_string(folder.join(id).join("events.jsonl")).unwrap();
+                self.contexts.insert(id.into(), log);
+                return vec![];
             }
             "session.tools.handlePendingToolCall" => {
                 vec![(

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::{
@@ -20,7 +20,10 @@ fn feed(state: &mut TurnState, kind: &str, data: Value) {
 fn started() -> TurnState {
     let tools = r#"[{"name":"look"},{"name":"write","executionMode":"sequential"}]"#;
     let tools = ToolSet::convert(serde_json::from_str(tools).unwrap());
-    let mut state = TurnState::new(Arc::new(tools), "prompt", false);
+    let mut state = TurnState::new(TurnRules {
+        tools: Arc::new(tools),
+        ..TurnRules::default()
+    });
     feed(&mut state, "user.message", json!({}));
     state
 }
@@ -53,17 +56,11 @@ fn output(text: &str) -> SdkToolResult {
     )
 }
 
-fn recorded_groups(state: &mut TurnState) -> Vec<usize> {
+fn recorded(state: &mut TurnState) -> usize {
     let actions = std::iter::from_fn(|| state.next_action());
     actions
-        .filter_map(|action| {
-            if let Action::Record(group) = action {
-                Some(group.len())
-            } else {
-                None
-            }
-        })
-        .collect()
+        .filter(|action| matches!(action, Action::Record(_)))
+        .count()
 }
 
 #[test]
@@ -87,8 +84,8 @@ fn one_model_call_in_chunks_is_one_message() {
         json!({ "content": "two.", "chunkIndex": 1, "chunkCount": 2 }),
     );
     assert_eq!(
-        (state.progress.text.clone(), recorded_groups(&mut state)),
-        ("One, two.".into(), vec![1])
+        (state.progress.text.clone(), recorded(&mut state)),
+        ("One, two.".into(), 1)
     );
 }
 
@@ -97,9 +94,9 @@ fn a_steering_message_that_crosses_the_idle_event_keeps_the_turn_open() {
     let mut state = started();
     state.steered(
         "marker".into(),
-        Message::User {
+        User {
             id: "steer".into(),
-            text: "Also".into(),
+            ..User::default()
         },
     );
     feed(&mut state, "session.idle", json!({}));
@@ -110,10 +107,7 @@ fn a_steering_message_that_crosses_the_idle_event_keeps_the_turn_open() {
         json!({ "clientTurnId": "marker" }),
     );
     feed(&mut state, "session.idle", json!({}));
-    assert_eq!(
-        state.next_action(),
-        Some(Action::Acknowledge("steer".into()))
-    );
+    assert_eq!(state.progress.messages[0].id(), "steer");
     assert_eq!(state.ending(), Some(&Ending::Completed));
 }
 
@@ -125,11 +119,11 @@ fn a_turn_is_sent_again_only_while_no_message_is_complete() {
         "assistant.message_delta",
         json!({ "deltaContent": "Half" }),
     );
-    assert!(state.rewind());
+    assert!(state.is_repeatable());
 
     feed(&mut state, "user.message", json!({}));
     call_tools(&mut state, &["look"]);
-    assert!(!state.rewind());
+    assert!(!state.is_repeatable());
 }
 
 proptest! {
@@ -163,7 +157,7 @@ proptest! {
         state.settle();
         prop_assert!(runs.iter().all(|&count| count <= 1));
         prop_assert_eq!(state.progress.tools_started, runs.iter().sum::<usize>());
-        prop_assert_eq!(recorded_groups(&mut state), vec![1 + names.len()]);
+        prop_assert_eq!(recorded(&mut state), 1 + names.len());
     }
 
     #[test]
