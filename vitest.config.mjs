@@ -33,7 +33,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "host",
-          include: ["__test__/host/**/*.test.mjs"],
+          include: ["__test__/{host,parity}/**/*.test.mjs"],
           // One worker that keeps its modules, so that all files share one gateway.
           isolate: false,
           maxWorkers: 1,

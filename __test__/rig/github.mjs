@@ -3,6 +3,7 @@
 //   const github = await startGitHub(model);
 //   ... give the runtime `github.env` and the token GITHUB_TOKEN ...
 //   github.tokens.add("gho_second");   // any token outside this set gets 401
+//   github.models = [githubModel("tiny", 32_000)];   // `auto` picks the first
 //
 // `github.requests` holds every request; completions are in `model.requests` too.
 import { createServer } from "node:http";
@@ -13,7 +14,7 @@ import { RecordedRequest } from "./request.mjs";
 
 export const GITHUB_TOKEN = "gho_scripted0account0token";
 export const GITHUB_LOGIN = "octocat";
-/** The one model on offer, and so the one that `auto` picks. */
+/** The one model on offer by default, and so the one that `auto` picks. */
 export const GITHUB_MODEL = "gpt-5-mini";
 
 const ACCOUNT = {
@@ -59,6 +60,17 @@ const MODEL_ENTRY = {
   },
 };
 
+/** An entry for `github.models`, whose prompts may hold `promptTokens`. */
+export function githubModel(id, promptTokens) {
+  const limits = {
+    max_context_window_tokens: promptTokens + 4096,
+    max_prompt_tokens: promptTokens,
+    max_output_tokens: 4096,
+  };
+  const capabilities = { ...MODEL_ENTRY.capabilities, family: id, limits };
+  return { ...MODEL_ENTRY, id, name: id, version: id, capabilities };
+}
+
 const AUTO_TIER = {
   id: "balance",
   display_name: "Balance",
@@ -80,13 +92,13 @@ export async function startGitHub(model) {
   const routes = {
     "GET /copilot_internal/user": () => ({ ...ACCOUNT, endpoints: { api: origin } }),
     "GET /meta": () => ({
-      models: { data: [MODEL_ENTRY] },
+      models: { data: github.models },
       auto: { default_tier: AUTO_TIER.id, tiers: [AUTO_TIER] },
     }),
     "POST /auto": () => ({
       session_token: "scripted-auto-session",
       expires_at: Math.floor(Date.now() / 1000) + 3600,
-      selected_model: MODEL_ENTRY,
+      selected_model: github.models[0],
     }),
   };
 
@@ -105,10 +117,12 @@ export async function startGitHub(model) {
     origin,
     env: runtimeEnv(origin),
     tokens: new Set([GITHUB_TOKEN]),
+    models: [MODEL_ENTRY],
     requests: [],
     close,
     reset() {
       github.tokens = new Set([GITHUB_TOKEN]);
+      github.models = [MODEL_ENTRY];
       github.requests = [];
     },
   };

@@ -38,6 +38,16 @@ const ABLE_MODEL = {
   cost: { input: 1, output: 2, cacheRead: 0.1, cacheWrite: 0 },
 };
 
+/** The parity suite's models. Each runtime has a provider of its own that serves them all. */
+export const PARITY_MODELS = [
+  { id: "small", contextWindow: 48_000 },
+  { id: "medium", contextWindow: 128_000 },
+  { id: "large", contextWindow: 200_000 },
+  { id: "spare", contextWindow: 200_000 },
+].map((entry) => ({ ...entry, name: entry.id, maxTokens: 4096, input: ["text", "image"] }));
+
+export const PARITY_PROVIDERS = { openclaw: "reference", copilot: "subject" };
+
 let shared;
 
 /** Its `openclaw`, `gateway`, `model`, `github` and `witness` are there once a test runs. */
@@ -56,6 +66,14 @@ export function useHost() {
   return host;
 }
 
+/** A request's path names the provider that it was sent to. */
+function parityConfig(model) {
+  return Object.entries(PARITY_PROVIDERS).flatMap(([runtime, id]) => [
+    provider(id, model, { baseUrl: `${model.origin}/${id}/v1`, models: PARITY_MODELS }),
+    ...PARITY_MODELS.map((entry) => route(`${id}/${entry.id}`, runtime)),
+  ]);
+}
+
 async function startHost() {
   const model = await startModel();
   const github = await startGitHub(model);
@@ -69,6 +87,7 @@ async function startHost() {
     provider("plain", model),
     ...Object.values(MODELS).map((ref) => route(ref)),
     route(MODELS.builtIn, "openclaw"),
+    ...parityConfig(model),
     defaultModel(MODELS.byok),
   );
   const gateway = await startGateway(openclaw);

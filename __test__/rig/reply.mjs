@@ -7,6 +7,7 @@
 //   usage            fields that replace those of DEFAULT_USAGE
 //   finishReason     by default "stop" or "tool_calls"
 //   end              "cut" drops the socket after the chunks; "stall" leaves it open and silent
+//   error            an error object that ends the stream after the chunks
 //   status, headers  of the HTTP response
 //   body             a string or JSON sent in place of a completion; implied by a status of 300+
 import { randomUUID } from "node:crypto";
@@ -49,6 +50,7 @@ async function streamCompletion(request, response, reply) {
     if (response.destroyed) return;
     response.write(choice(delta));
   }
+  if (reply.error) return void response.end(`data: ${JSON.stringify({ error: reply.error })}\n\n`);
   if (reply.end === "stall") return;
   // Ending the socket, unlike destroying it, first delivers the chunks written so far.
   if (reply.end === "cut") return void response.socket?.end();

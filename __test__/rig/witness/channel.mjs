@@ -21,8 +21,11 @@ export const channel = {
   outbound: { deliveryMode: "direct", sendText: send, sendMedia: send },
 };
 
-/** Hands OpenClaw an inbound message, and resolves when all replies are out. */
-export function receive(cfg, { chat, sender, text, context, blocks = false, options }) {
+/**
+ * Hands OpenClaw an inbound message, and resolves when all replies are out. With `steers`, a message
+ * may join a running turn, and resolves once OpenClaw has taken it; without, it waits for that turn.
+ */
+export function receive(cfg, { chat, sender, text, context, blocks = false, steers, options }) {
   const ctx = {
     Body: text,
     From: `post:${sender}`,
@@ -48,6 +51,7 @@ export function receive(cfg, { chat, sender, text, context, blocks = false, opti
       disableBlockStreaming: !blocks,
       onPartialReply: ({ text }) => note("preview", { text }),
       onReasoningStream: ({ text }) => note("reasoning", { text }),
+      ...(steers && { turnAdoptionLifecycle: { onAdopted: () => note("adopted", { text }) } }),
       ...options,
     },
   });

@@ -2,6 +2,7 @@
 // its gateway methods; `witness.record` returns what it has seen since `witness.forget`.
 import { upsertAuthProfile } from "openclaw/plugin-sdk/provider-auth";
 import { registerSandboxBackend } from "openclaw/plugin-sdk/sandbox";
+import { readSessionTranscriptRawDelta } from "openclaw/plugin-sdk/session-transcript-runtime";
 import { channel, receive } from "./channel.mjs";
 import { contextEngine } from "./context-engine.mjs";
 import { watchTools, watchTurns } from "./hooks.mjs";
@@ -41,6 +42,7 @@ export default {
       rollBackDeletion: (session) => rollBackDeletion(config, session),
       heartbeat: (params) => api.runtime.system.runHeartbeatOnce(params),
       setEnv,
+      transcript,
       complete: (params) => api.runtime.llm.complete(params),
       // The CLI does the same, but takes many seconds to start.
       addAuthProfile: (profile) => upsertAuthProfile(profile),
@@ -60,6 +62,14 @@ export default {
     }
   },
 };
+
+/** Every stored event of a chat, the hidden ones too. */
+async function transcript(session) {
+  const limits = { maxEvents: 1000, maxBytes: 64 * 1024 * 1024 };
+  const page = await readSessionTranscriptRawDelta({ agentId: "main", ...session, ...limits });
+  if (page.kind !== "page" || page.hasMore) throw new Error("The transcript is not one page");
+  return page.events.map(({ event }) => event);
+}
 
 /** Spares a restart. `null` unsets a variable. Returns what puts them back. */
 function setEnv(variables) {
