@@ -1,6 +1,7 @@
 // Chats that reach the model's window.
 import { describe, expect, onTestFinished, test } from "vitest";
 import { configureForTest } from "../host/support.mjs";
+import { route } from "../rig/config.mjs";
 import { githubModel } from "../rig/github.mjs";
 import { useHost } from "../rig/host.mjs";
 import { exchanges, range, sentLines, wordsOf } from "./lines.mjs";
@@ -85,7 +86,10 @@ describe.for(["named", "auto"])("a subscription model (%s)", (naming) => {
     github.tokens.add(token);
     const before = await witness.call("setEnv", { OPENCLAW_GITHUB_TOKEN: token });
     onTestFinished(() => witness.call("setEnv", before));
-    return `github-copilot/${naming === "auto" ? "auto" : id}`;
+    if (naming === "auto") return "github-copilot/auto";
+    const ref = `github-copilot/${id}`;
+    await configureForTest(host, route(ref), { agents: { defaults: { models: { [ref]: null } } } });
+    return ref;
   }
 
   test("of 32k tokens is sent what fits, and a summary of the rest", async () => {
