@@ -1,6 +1,7 @@
 // Plays the model and the caller of the soak's turns, and notes every broken promise.
 // Each message carries a mark such as [ask 3.7], so a request shows exactly what the model was told.
 import { setTimeout as sleep } from "node:timers/promises";
+import { isSummary } from "./summary.mjs";
 
 const MARK = /\[(?:ask|said|ran) (\d+)\.(\d+)[\d.]*]/g;
 /** A kill or a freeze may honestly end a turn in these ways. */
@@ -81,8 +82,10 @@ export class Ledger {
     };
   }
 
-  answer({ text }) {
-    const marks = [...text.matchAll(MARK)];
+  answer(request) {
+    const marks = [...request.text.matchAll(MARK)];
+    // A summary keeps every mark, so that what it replaces still counts as told.
+    if (isSummary(request)) return `Summary: ${marks.map(([mark]) => mark).join(" ")}`;
     const [asked, id] = marks.findLast(([mark]) => mark.startsWith("[ask"));
     const chat = this.#chats.get(Number(id));
     const { script } = chat;
@@ -96,7 +99,10 @@ export class Ledger {
     for (const mark of chat.acknowledged)
       if (!told.has(mark)) this.violate("lost", `${mark} at ${script.name}`);
 
-    if (script.tools > 0 && !told.has(`[ran ${script.name}.0]`)) {
+    // A call that a fault left without its result is not made again.
+    const calls = JSON.stringify(request.messages.flatMap((message) => message.tool_calls ?? []));
+    const called = told.has(`[ran ${script.name}.0]`) || calls.includes(`"${script.name}.0\\"`);
+    if (script.tools > 0 && !called) {
       return {
         toolCalls: Array.from({ length: script.tools }, (_, at) => ({
           name: "work",

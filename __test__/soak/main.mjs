@@ -1,4 +1,5 @@
 // `npm run soak -- [--turns 2000] [--sessions 50] [--seed 1]`: many conversations on the real runtime, under faults.
+// `--steady` is 12 chats of 480 short turns with no resets, faults or pauses, and bounds the runtime's memory.
 // The seed fixes each turn's script and the list of faults; the machine's timing decides where they land.
 import { readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
@@ -17,20 +18,28 @@ import { runtimeProcesses } from "../rig/processes.mjs";
 import { scratchDir } from "../rig/scratch.mjs";
 import { injectFault } from "./faults.mjs";
 import { Ledger } from "./ledger.mjs";
-import { scriptTurn, seededRandom } from "./script.mjs";
+import { watchRuntimeMemory } from "./memory.mjs";
+import { scriptSteadyTurn, scriptTurn, seededRandom } from "./script.mjs";
 
 const HANG_MS = 180_000;
 const TURNS_PER_FAULT = 40;
 const SAMPLES = 40;
 /** Shorter runs end before the heap has reached its working size. */
 const MIN_TURNS_FOR_GROWTH = 1000;
+const STEADY_LIMIT_MB = 500;
 
 const { values } = parseArgs({
-  options: { turns: { type: "string" }, sessions: { type: "string" }, seed: { type: "string" } },
+  options: {
+    turns: { type: "string" },
+    sessions: { type: "string" },
+    seed: { type: "string" },
+    steady: { type: "boolean" },
+  },
 });
-const [turns, sessions, seed] = [values.turns ?? 2000, values.sessions ?? 50, values.seed ?? 1].map(
-  Number,
-);
+const { steady = false } = values;
+const sessions = Number(values.sessions ?? (steady ? 12 : 50));
+const turns = Number(values.turns ?? (steady ? sessions * 480 : 2000));
+const seed = Number(values.seed ?? 1);
 
 setFlagsFromString("--expose-gc");
 // V8 doubles its young generation when it likes, by tens of megabytes that are no leak.
@@ -44,9 +53,8 @@ const ledger = new Ledger([BYOK_KEY, GITHUB_TOKEN]);
 model.respondWith((request) => ledger.answer(request));
 const pool = await createCopilotClientPool({
   env: { ...process.env, ...github.env, GH_TOKEN: GITHUB_TOKEN },
-  unresponsiveTimeoutMs: 4000,
-  // Few enough that pausing chats are detached, and must resume.
-  maxSessions: Math.ceil(sessions / 10),
+  // Few enough sessions that pausing chats are detached, and must resume.
+  ...(!steady && { unresponsiveTimeoutMs: 4000, maxSessions: Math.ceil(sessions / 10) }),
   logLevel: "trace",
   onLog: (_, message) => ledger.checkForSecrets(message),
 });
@@ -60,7 +68,7 @@ async function converse(chat) {
   const access =
     chat % 5 === 4 ? { model: "auto" } : { model: byokModel(model), resolvedApiKey: BYOK_KEY };
   for (let number = 0; number * sessions + chat < turns; number++) {
-    const script = scriptTurn(seed, chat, number);
+    const script = (steady ? scriptSteadyTurn : scriptTurn)(seed, chat, number);
     await sleep(script.pauseMs);
     const session = { copilotHome: home, sessionId: `chat ${chat}` };
     if (script.resets) await pool.reset(session);
@@ -92,7 +100,7 @@ async function afterTurn(total) {
     samples.push({ memory: process.memoryUsage.rss(), descriptors: readdirSync("/dev/fd").length });
     process.stderr.write(".");
   }
-  if (total % TURNS_PER_FAULT === 0)
+  if (!steady && total % TURNS_PER_FAULT === 0)
     count(faults, await injectFault(total / TURNS_PER_FAULT, faultRandom, pool, home));
 }
 
@@ -103,13 +111,20 @@ function growth(measure) {
       .slice((samples.length * (at - 1)) / 4, (samples.length * at) / 4)
       .map((sample) => sample[measure]);
   const [second, last] = [median(quarter(2)), median(quarter(4))];
-  if (turns >= MIN_TURNS_FOR_GROWTH && last > second * 1.1)
+  // Chats that are never reset grow, and this process holds their requests.
+  const mayGrow = steady && measure === "memory";
+  if (!mayGrow && turns >= MIN_TURNS_FOR_GROWTH && last > second * 1.1)
     ledger.violate("growth", `${measure} grew from ${second} to ${last}`);
   return { second, last };
 }
 
 const began = performance.now();
+const watch = watchRuntimeMemory(pool);
 await Promise.all(Array.from({ length: sessions }, (_, chat) => converse(chat)));
+const runtimeMegabytes = await watch.stop();
+if (steady && runtimeMegabytes.peak > STEADY_LIMIT_MB)
+  ledger.violate("growth", `the runtime reached ${runtimeMegabytes.peak} MB`);
+if (runtimeMegabytes.peak === 0) ledger.violate("growth", "the runtime was never measured");
 ledger.checkForSecrets(JSON.stringify(await pool.stats()));
 await pool.dispose();
 for (const { pid } of await runtimeProcesses()) ledger.violate("leftover", `process ${pid}`);
@@ -126,6 +141,7 @@ const report = {
 console.log("\n", {
   ...report,
   memory: growth("memory"),
+  runtimeMegabytes,
   descriptors: growth("descriptors"),
   violations: ledger.counts,
 });

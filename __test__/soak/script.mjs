@@ -22,3 +22,8 @@ export function scriptTurn(seed, chat, number) {
     abortAfterMs: random() < 0.05 ? Math.floor(random() * 800) : undefined,
   };
 }
+
+export function scriptSteadyTurn(seed, chat, number) {
+  const chunks = Math.ceil(seededRandom(seed, chat, number)() * 30);
+  return { name: `${chat}.${number}`, number, chunks, tools: 0, pauseMs: 0 };
+}
