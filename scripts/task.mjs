@@ -22,6 +22,7 @@ const TASKS = {
   start: program("scripts/demo.mjs"),
   bench: program("bench/main.mjs"),
   soak: program("__test__/soak/main.mjs"),
+  walk: program("__test__/walk/main.mjs"),
 
   /** Arguments go to vitest, and then only vitest runs. */
   async test(args) {
