@@ -28,6 +28,7 @@ const SETTINGS = {
   // The memory flush needs `read` and `write`, and its plugin.
   tools: { allow: ["exec", "read", "write"], toolSearch: false, exec: { notifyOnExit: false } },
   plugins: { allow: ["copilot", "witness", "memory-core"] },
+  memory: { search: { enabled: false } },
   messages: { groupChat: { visibleReplies: "automatic" } },
 };
 

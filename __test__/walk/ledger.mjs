@@ -1,6 +1,6 @@
 // What one chat's user has sent and been shown, and the checks of a transcript or request against it.
 // Each check returns faults, as `{ kind, mark, evidence }`.
-import { kindOf, stepOf } from "./marks.mjs";
+import { idOf, kindOf, stepOf } from "./marks.mjs";
 
 export class Ledger {
   /** By mark, oldest first. */
@@ -13,6 +13,17 @@ export class Ledger {
 
   has(mark) {
     return this.#entries.has(mark);
+  }
+
+  /** The marks that were recorded before this one. */
+  before(mark) {
+    const marks = [...this.#entries.keys()];
+    return marks.slice(0, Math.max(0, marks.indexOf(mark)));
+  }
+
+  get openCalls() {
+    const isOpen = (mark) => kindOf(mark) === "call" && !this.has(`ran-${idOf(mark)}`);
+    return [...this.#entries.keys()].filter(isOpen);
   }
 
   checkTranscript(messages) {
@@ -37,7 +48,7 @@ export class Ledger {
       for (const mark of own) {
         const sender = this.#entries.get(mark)?.sender;
         if (sender && !text.includes(sender))
-          faults.push({ kind: "no sender in a request", mark, evidence: text.slice(0, 300) });
+          faults.push({ kind: "no sender in a request", mark, evidence: around(text, mark) });
       }
     }
     return faults;
@@ -58,6 +69,11 @@ export class Ledger {
     }
     return faults;
   }
+}
+
+function around(text, mark) {
+  const end = text.indexOf(mark) + mark.length;
+  return JSON.stringify(text.slice(Math.max(0, end - 200), end));
 }
 
 /** Its evidence is the summaries, and the marks around the place where this one belongs. */

@@ -8,9 +8,10 @@ const FLUSH_PROMPT = "Pre-compaction memory flush";
 const REFUSAL = { status: 400, body: { error: { message: "The provider refuses this." } } };
 
 export class Model {
-  counts = { requests: 0, summaries: 0, flushes: 0 };
+  counts = { requests: 0, summaries: 0, flushes: 0, errands: 0 };
   /** By a summary's mark, the marks that it stands for. */
   #summaries = new Map();
+  #ledgers = new Set();
   #effects;
   #report;
   #scene;
@@ -32,13 +33,14 @@ export class Model {
    * The scene's `answers` gets each answer's mark, with the step's marks that its request held.
    */
   begin(step, ledger, script) {
+    this.#ledgers.add(ledger);
     this.#scene = { rounds: [], ...script, step, ledger, answers: new Map() };
     return this.#scene;
   }
 
   respond(request) {
     this.counts.requests++;
-    const tokens = Math.ceil(request.raw.length / 4);
+    const tokens = tokensOf(request);
     const window = WINDOWS[request.body.model];
     if (tokens > window) {
       const message = `prompt is too long: ${tokens} tokens > ${window} maximum`;
@@ -57,12 +59,28 @@ export class Model {
     const known = new Set(marks.flatMap((mark) => [mark, ...(this.#summaries.get(mark) ?? [])]));
     if (isSummary(request)) return this.#summarize(known);
     // The host's own errands, such as a title, are no turns.
-    if (request.toolNames.length === 0) return { text: "An errand." };
+    if (request.toolNames.length === 0) return { text: `Errand ${++this.counts.errands}.` };
+
+    if (isFlush(request)) return this.#flush(request, messages, known);
 
     const { step, ledger } = this.#scene;
-    this.#report(ledger.checkRequest(messages, known, step), request);
-    if (!isFlush(request)) return this.#answer(request, known);
+    const excused = new Set([...known, ...cutByBuiltIn(request, marks, ledger)]);
+    this.#report(ledger.checkRequest(messages, excused, step), request);
+    return this.#answer(request, known);
+  }
+
+  /** A flush can run in the background, when later steps of either chat have begun. */
+  #flush(request, messages, known) {
     this.counts.flushes++;
+    const told = [...known].filter((mark) => kindOf(mark) !== "sum");
+    const ledger = [...this.#ledgers].find((one) => told.some((mark) => one.has(mark)));
+    if (ledger) {
+      // The host's flush leaves out a call that has no result.
+      const excused = new Set([...known, ...ledger.openCalls]);
+      this.#report(ledger.checkRequest(messages, excused, Math.max(...told.map(stepOf))), request);
+    } else {
+      this.#report([{ kind: "a flush sees nothing", mark: `step ${this.#scene.step}` }], request);
+    }
     return { text: "NO_REPLY" };
   }
 
@@ -101,6 +119,15 @@ export class Model {
     scene.answers.set(mark, own);
     return { text: ["Here is ", `${mark} for you.`] };
   }
+}
+
+const tokensOf = (request) => Math.ceil(request.raw.length / 4);
+
+/** The built-in runtime can leave the oldest marks out of a request that fills much of its window. */
+function cutByBuiltIn(request, marks, ledger) {
+  const isLong = tokensOf(request) > WINDOWS[request.body.model] / 2;
+  if (request.runtime !== "openclaw" || !isLong) return [];
+  return ledger.before(marks.find((mark) => ledger.has(mark)));
 }
 
 /** An earlier flush may still be in the history, so the newest prompt decides. */

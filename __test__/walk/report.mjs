@@ -23,7 +23,7 @@ export class Report {
   }
 
   begin({ number, kind, chat }, { runtime, model }) {
-    this.#steps.push({ number, text: `${number} ${kind} (${chat}, ${runtime}, ${model})` });
+    this.#steps.push({ number, text: `${number} ${kind} (${chat}, from ${runtime}/${model})` });
   }
 
   unknown(faults) {

@@ -50,7 +50,11 @@ async function heartbeat(stage, script) {
     stage.detail = await witness.call("heartbeat", { reason: "manual", intent: "manual" });
     return stage.detail.status === "ran";
   });
-  await stage.chat.seeDeliveries();
+  if (script.silent) return;
+  await stage.until("the heartbeat is delivered", async () => {
+    await stage.chat.seeDeliveries();
+    return stage.chat.shown.has(`said-${stage.id(0)}`);
+  });
 }
 
 function rounds(stage, count) {
@@ -61,7 +65,8 @@ function rounds(stage, count) {
 
 export const STEPS = {
   turn: (stage) => exchange(stage, {}),
-  paste: (stage) => exchange(stage, {}, { padding: "lorem ipsum ".repeat(500 + stage.below(1700)) }),
+  paste: (stage) =>
+    exchange(stage, {}, { padding: "lorem ipsum ".repeat(500 + stage.below(1700)) }),
   tools: (stage) => exchange(stage, { rounds: rounds(stage, 1 + stage.below(2)) }),
   image: (stage) => exchange(stage, { image: true }, { attachments: [IMAGE] }),
   refusal: (stage) => exchange(stage, { rounds: rounds(stage, stage.below(2)), fails: true }),
