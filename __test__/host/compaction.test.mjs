@@ -1,14 +1,14 @@
 import { readdir } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
+import { asksForSummary } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
-import { gate, until } from "../rig/wait.mjs";
 import { converse, runEmbedded, sessionOf, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
 const SUMMARY = "The user gave a code, which is 4711.";
 
-test("/compact has the runtime summarize, fires both hooks, and the summary outlives the session", async () => {
+test("/compact has the model summarize, fires both hooks, and the summary outlives the session", async () => {
   const chat = await host.gateway.openChat();
   await converse(host, chat, "Remember the long code 4711, my friend.");
   await converse(host, chat, "Thanks.");
@@ -21,7 +21,8 @@ test("/compact has the runtime summarize, fires both hooks, and the summary outl
   expect(await host.witness.saw("after_compaction")).toHaveLength(1);
   expect(await readdir(host.openclaw.workspace, { recursive: true })).toEqual(workspaceBefore);
   expect((await converse(host, chat, "What was it?", ["4711."])).text).toContain(SUMMARY);
-  expect(await sessionOrigins(host, 1)).toEqual(["attached"]);
+  await converse(host, chat, "What was it?", ["4711."]);
+  expect(await sessionOrigins(host, 2)).toEqual(["rebuilt", "attached"]);
   expect((await transcriptOf(chat)).slice(-2)).toEqual(["user: What was it?", "assistant: 4711."]);
 
   await chat.select(MODELS.otherByok);
@@ -42,13 +43,12 @@ test("a failed compaction is reported, fires no after_compaction, and loses noth
 
 describe("a chat that fills the context", () => {
   const PADDING = "lorem ipsum dolor ".repeat(2500);
-  const isCompaction = ({ lastUserMessage }) => lastUserMessage.includes("detailed summary");
-  const compactions = () => host.model.requests.filter(isCompaction);
+  const compactions = () => host.model.requests.filter(asksForSummary);
 
-  async function fill(send, summaryWanted) {
+  async function fill(send) {
     host.model.respondWith((request) =>
-      isCompaction(request)
-        ? { text: SUMMARY, after: summaryWanted }
+      asksForSummary(request)
+        ? SUMMARY
         : { text: "Noted.", usage: { prompt_tokens: Math.round(request.raw.length / 4) } },
     );
     await send("The code is 4711.");
@@ -66,21 +66,15 @@ describe("a chat that fills the context", () => {
     expect((await transcriptOf(chat)).at(-1)).toBe("assistant: Noted.");
   });
 
-  test("is otherwise compacted by the runtime, and a turn that arrives meanwhile is answered", async () => {
+  test("is otherwise compacted by the turn that would not fit, with both hooks", async () => {
     const chat = await host.gateway.openChat();
     await converse(host, chat, "Hello");
     const session = await sessionOf(host, chat);
     // OpenClaw checks the context only before a message in a chat, not before a plugin's run.
     const send = (prompt) => runEmbedded(host, { ...session, prompt });
-    const summaryWanted = gate();
-    await fill(send, summaryWanted);
+    await fill(send);
+
     await host.witness.sees("before_compaction");
-
-    const meanwhile = send("Are you there?");
-    await until(async () => (await host.witness.call("pools")).some((pool) => pool.activeTurns));
-    summaryWanted.open();
-
-    expect((await meanwhile).payloads).toMatchObject([{ text: "Noted." }]);
     await host.witness.sees("after_compaction");
     await send("What is the code?");
     expect(host.model.requests.at(-1).text).toContain(SUMMARY);

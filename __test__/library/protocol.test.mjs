@@ -5,13 +5,16 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { GITHUB_TOKEN } from "../rig/github.mjs";
 import { byokModel, callsTo, notingTool } from "../rig/fixtures.mjs";
-import { startSubscription } from "../rig/library.mjs";
+import { startLibrary, startSubscription } from "../rig/library.mjs";
 import { CHECKOUT } from "../rig/package.mjs";
 import { installRuntimeTap, RUNTIME_PACKAGE } from "../rig/runtime-tap.mjs";
+import { memoryTranscript } from "../rig/transcript.mjs";
 
-const schema = JSON.parse(
-  readFileSync(join(CHECKOUT, RUNTIME_PACKAGE, "schemas/api.schema.json"), "utf8"),
-);
+const schemaOf = (name) =>
+  JSON.parse(readFileSync(join(CHECKOUT, RUNTIME_PACKAGE, `schemas/${name}.schema.json`), "utf8"));
+const newAjv = () =>
+  new Ajv({ strict: false, validateFormats: false, validateSchema: false, inlineRefs: false });
+const schema = schemaOf("api");
 const methodsIn = (node) =>
   node?.rpcMethod
     ? [node]
@@ -35,7 +38,9 @@ test("every call that the pool makes fits the runtime's schema", { timeout: 90_0
 
   model.respondWith("Yes.");
   await turn("One", { ...common, images: [image] });
-  model.enqueue(callsTo("steer"), callsTo("finish"));
+  // Two calls with one id have the turn go on in a new session.
+  const twins = { toolCalls: ["a", "b"].map((name) => ({ name, id: "same" })) };
+  model.enqueue(twins, callsTo("steer"), callsTo("finish"));
   const tools = [
     notingTool(
       "steer",
@@ -59,12 +64,7 @@ test("every call that the pool makes fits the runtime's schema", { timeout: 90_0
   await library.pool.account(account);
   await library.pool.logout(account);
 
-  const ajv = new Ajv({
-    strict: false,
-    validateFormats: false,
-    validateSchema: false,
-    inlineRefs: false,
-  });
+  const ajv = newAjv();
   const calls = tap.sent().filter(({ method }) => method);
   const validators = new Map();
   for (const { method, params } of calls.filter((call) => methods.get(call.method))) {
@@ -81,4 +81,48 @@ test("every call that the pool makes fits the runtime's schema", { timeout: 90_0
     [...new Set(calls.map(({ method }) => method))].filter((method) => !methods.has(method)).sort(),
   ).toEqual(UNLISTED_METHODS);
   expect(validators.size).toBeGreaterThanOrEqual(12);
+});
+
+test("each event that a rebuild writes fits the runtime's schema", async () => {
+  const { model, turn, sessionFolders } = await startLibrary();
+  const images = [{ data: "AAAA", mimeType: "image/png" }];
+  const toolCalls = ["a", "b"].map((id) => ({ id, name: "look", arguments: { id } }));
+  const result = { role: "toolResult", toolName: "look", text: "Seen" };
+  const history = [
+    { role: "summary", text: "Long ago." },
+    { role: "user", text: "Look", images },
+    { role: "assistant", text: "", toolCalls },
+    { ...result, toolCallId: "a", isError: false, images },
+    { ...result, toolCallId: "b", isError: true },
+    { role: "assistant", text: "Done." },
+  ].map((message, n) => ({ ...message, id: `m${n}` }));
+  model.enqueue("Yes.");
+  await turn("Go", {
+    transcript: memoryTranscript(history),
+    model: byokModel(model, { vision: true }),
+  });
+
+  const events = readFileSync(join(sessionFolders()[0], "events.jsonl"), "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  events.splice(events.findIndex(({ type }) => type === "session.resume"));
+  const { definitions } = schemaOf("session-events");
+  for (const event of events) {
+    const definition = Object.values(definitions).find(
+      ({ properties }) => properties?.type?.const === event.type && properties.parentId,
+    );
+    const validate = newAjv().compile({ ...definition, definitions });
+    validate(event);
+    expect({ type: event.type, errors: validate.errors }).toEqual({
+      type: event.type,
+      errors: null,
+    });
+  }
+  expect([...new Set(events.map(({ type }) => type))]).toEqual([
+    "session.start",
+    "user.message",
+    "assistant.message",
+    "tool.execution_complete",
+  ]);
 });

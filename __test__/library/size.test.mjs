@@ -44,7 +44,7 @@ test.runIf(process.platform === "linux").for([
   [
     "a 5,000-message history",
     180,
-    `{ transcript: { read: () => ${HISTORY}, append() {}, cursor: () => "end", isCurrent: () => true } }`,
+    `{ infiniteSessionConfig: { enabled: false }, transcript: { read: () => ${HISTORY}, append() {}, cursor: () => "end", isCurrent: () => true } }`,
     [],
     "word 4999",
   ],

@@ -91,10 +91,8 @@ test.for(Object.keys(DISTURBANCES))(
 );
 
 describe("the next request begins with the earlier one, byte for byte", () => {
-  const bytesOf = ({ messages }) => messages.map((message) => JSON.stringify(message));
-
   function expectPrefix(earlier, later) {
-    expect(bytesOf(later).slice(0, earlier.messages.length)).toEqual(bytesOf(earlier));
+    expect(later.messageBytes.slice(0, earlier.messages.length)).toEqual(earlier.messageBytes);
   }
 
   const sameModel = Object.keys(DISTURBANCES).filter((name) => name !== "a change of model");

@@ -5,7 +5,7 @@
 // Only a scenario's own words are kept: `ask-`, `answer-`, `half-`, `note-` or `summary-` and a name.
 import { textOf } from "../rig/request.mjs";
 
-const WORD = /(?<![a-z])(?:ask|answer|half|note|summary)-(?:\d+|[a-z]\b)|^NO_REPLY$/g;
+const WORD = /(?<=^|[^a-z]|\\n)(?:ask|answer|half|note|summary)-(?:\d+|[a-z]\b)|^NO_REPLY$/g;
 
 export const wordsOf = (text) => text.match(WORD) ?? [];
 

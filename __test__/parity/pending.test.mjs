@@ -58,7 +58,9 @@ test("a write that a later turn retries keeps its model, its images and its hidi
     await side.select("spare");
     await side.say("ask-2");
 
-    expect(rowsOf(await side.events()).slice(atOnce.length, -2)).toEqual(atOnce);
+    // OpenClaw stores a prompt before its turn, so the late writes follow that.
+    const rows = rowsOf(await side.events()).filter(({ line }) => !line.endsWith("-2"));
+    expect(rows.slice(atOnce.length)).toEqual(atOnce);
   });
 });
 

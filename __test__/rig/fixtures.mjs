@@ -31,6 +31,8 @@ export function notingTool(name, execute = () => `${name} ran`, fields = {}) {
 }
 
 export const callsTo = (...names) => ({ toolCalls: names.map((name) => ({ name })) });
+export const asksForSummary = ({ systemPrompt }) =>
+  systemPrompt.startsWith("You summarize a conversation");
 export const occurrences = (text, part) => text.split(part).length - 1;
 
 /** The files under a folder that hold the text. */

@@ -36,6 +36,15 @@ export class RecordedRequest {
     return this.body?.messages ?? [];
   }
 
+  /** Each message as JSON. Keys are sorted: the runtime reorders them at a resume, and no model sees that. */
+  get messageBytes() {
+    const sorted = (_, value) =>
+      value?.constructor === Object
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b)))
+        : value;
+    return this.messages.map((message) => JSON.stringify(message, sorted));
+  }
+
   /** The text of all messages, the system prompt included. */
   get text() {
     return this.messages.map(textOf).join("\n");

@@ -2,8 +2,7 @@
 
 const SUMMARIZER = /You summarize a conversation|You are a context summarization assistant/;
 
-/** Ours, the built-in runtime's, or the Copilot runtime's own. */
-export function isSummary({ lastUserMessage, systemPrompt, toolNames }) {
-  if (lastUserMessage?.includes("detailed summary")) return true;
+/** Ours, or the built-in runtime's. */
+export function isSummary({ systemPrompt, toolNames }) {
   return toolNames.length === 0 && SUMMARIZER.test(systemPrompt);
 }

@@ -12,13 +12,16 @@ const AUTO = {
   id: "auto",
   name: "Auto",
   reasoning: false,
-  input: expect.arrayContaining(["text"]),
+  contextWindow: 264_000,
+  contextTokens: 128_000,
+  input: ["text", "image"],
 };
 const NAMED = {
   ...OURS,
   id: GITHUB_MODEL,
   name: "GPT-5 mini",
   contextWindow: 264_000,
+  contextTokens: 128_000,
   reasoning: true,
   input: ["text", "image"],
 };

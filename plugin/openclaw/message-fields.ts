@@ -25,6 +25,8 @@ export function asHidden(message: HostMessage): HostMessage {
 
 /** Whether the host wrote this for the chat's reader alone, as it does a command's output. */
 export function isHostNote(message: HostAssistantMessage): boolean {
+  // The part of an answer that was shown before a stop.
+  if ("openclawAbort" in message) return false;
   const hasNoteModel = message.provider === "openclaw" && NOTE_MODELS.includes(message.model);
   return hasNoteModel || "openclawDeliveryMirror" in message;
 }

@@ -253,6 +253,7 @@ export class ChatTranscript {
   }
 }
 
-function withKey(message: HostMessage): KeyedMessage {
-  return { key: keyOf(message) ?? contentKeyOf(message), message };
+/** The place keeps apart two messages that say the same. */
+function withKey(message: HostMessage, place: number): KeyedMessage {
+  return { key: keyOf(message) ?? `${contentKeyOf(message)}:${place}`, message };
 }

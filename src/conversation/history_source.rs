@@ -7,6 +7,7 @@ use super::{
     record::{ChatRecord, Summary},
 };
 use crate::{
+    runtime::session::UNNAMED,
     tools::ResultLimit,
     turn::{Message, StopReason, User},
 };
@@ -18,9 +19,21 @@ pub struct HistorySource {
     /// The running turn's messages. The transcript may leave some out, such as a prompt of the caller's own.
     of_turn: Vec<Message>,
     has_progress: bool,
+    /// Whether the turn goes on from an earlier try's tool calls. Decided once, before any compaction.
+    takes_up_earlier_try: Option<bool>,
+    /// The ids of the messages that were still unwritten when the turn began.
+    late_ids: HashSet<String>,
 }
 
 impl HistorySource {
+    pub fn new(record: &ChatRecord) -> Self {
+        let unwritten = record.unwritten().iter();
+        Self {
+            late_ids: unwritten.map(|late| late.message.id().into()).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn is_loaded(&self) -> bool {
         self.earlier.is_some()
     }
@@ -28,12 +41,11 @@ impl HistorySource {
     pub fn load(&mut self, mut stored: Vec<Message>, record: &ChatRecord) {
         for unwritten in record.unwritten() {
             let place = |before: &String| stored.iter().position(|message| message.id() == before);
-            let at = unwritten
-                .before
-                .as_ref()
-                .and_then(place)
-                .unwrap_or(stored.len());
-            stored.insert(at, unwritten.message.clone());
+            match unwritten.before.as_ref().and_then(place) {
+                Some(at) => stored.insert(at, unwritten.message.clone()),
+                None if unwritten.is_stored_late => {}
+                None => stored.push(unwritten.message.clone()),
+            }
         }
         let mut seen: HashSet<String> = HashSet::new();
         if self.has_progress {
@@ -47,13 +59,8 @@ impl HistorySource {
     }
 
     pub fn add_prompt(&mut self, prompt: &User) {
-        let is_known = self
-            .of_turn
-            .iter()
-            .chain(self.earlier.iter().flatten())
-            .any(|message| message.id() == prompt.id);
-        if !is_known && !self.has_progress {
-            self.of_turn.push(Message::User(prompt.clone()));
+        if !self.has_progress && self.takes_up_earlier_try != Some(true) {
+            self.of_turn = vec![Message::User(prompt.clone())];
         }
     }
 
@@ -68,7 +75,9 @@ impl HistorySource {
         let mut proceeds = self.has_progress;
         if let Some(prompt) = prompt.filter(|_| !self.has_progress) {
             self.of_turn.clear();
-            proceeds = take_up_earlier_try(messages, prompt);
+            proceeds = *self
+                .takes_up_earlier_try
+                .get_or_insert_with(|| take_up_earlier_try(messages, prompt, &self.late_ids));
         }
         let all = messages.iter().chain(&self.of_turn).cloned().collect();
         History::new(all, proceeds, limit)
@@ -80,15 +89,33 @@ impl HistorySource {
     }
 }
 
-/// Returns true if an earlier try at this prompt got as far as tools, which must not run again. Otherwise it removes
-/// the prompt, and the answers to it that were cut short.
-fn take_up_earlier_try(messages: &mut Vec<Message>, prompt: &User) -> bool {
-    let Some(at) = messages
+/// Returns true if an earlier try at this prompt stopped among its tool calls, which must not run again. Removes the
+/// answers that were cut short, and the prompt if no call followed it.
+fn take_up_earlier_try(
+    messages: &mut Vec<Message>,
+    prompt: &User,
+    late_ids: &HashSet<String>,
+) -> bool {
+    let Some(mut at) = messages
         .iter()
-        .rposition(|message| message.id() == prompt.id)
+        .rposition(|message| matches!(message, Message::User(user) if user.id == prompt.id))
     else {
+        // Without ids, a retry is known by its text.
+        let is_retried = |last: &mut Message| {
+            matches!(last, Message::User(user) if user.text == prompt.text
+                && [&*user, prompt].iter().all(|user| user.id.starts_with(UNNAMED)))
+        };
+        while messages.pop_if(is_retried).is_some() {}
         return false;
     };
+    // A caller may store the prompt before the turn, and so ahead of an earlier turn's pending writes.
+    if !late_ids.contains(&prompt.id) {
+        messages[at..].sort_by_key(|message| !late_ids.contains(message.id()));
+        at += messages[at..]
+            .iter()
+            .take_while(|message| message.id() != prompt.id)
+            .count();
+    }
     let is_cut = |message: &Message| match message {
         Message::Assistant(answer) => {
             answer.tool_calls.is_empty()
@@ -100,16 +127,15 @@ fn take_up_earlier_try(messages: &mut Vec<Message>, prompt: &User) -> bool {
         _ => false,
     };
     while messages.pop_if(|last| is_cut(last)).is_some() {}
-    let ends_in_round = match messages.last() {
-        Some(Message::Assistant(answer)) => !answer.tool_calls.is_empty(),
-        last => matches!(last, Some(Message::ToolResult(_))),
-    };
-    if ends_in_round {
-        messages[at] = Message::User(prompt.clone());
-    } else {
+    let is_call = |message: &Message| matches!(message, Message::Assistant(answer) if !answer.tool_calls.is_empty());
+    if !messages[at..].iter().any(is_call) {
         messages.remove(at);
+        return false;
     }
-    ends_in_round
+    messages[at] = Message::User(prompt.clone());
+    messages
+        .last()
+        .is_some_and(|last| is_call(last) || !matches!(last, Message::Assistant(_)))
 }
 
 /// A summary whose last message is no longer there tells of something that was removed, and is not used.
@@ -129,4 +155,60 @@ fn apply_summary(messages: &mut Vec<Message>, summary: &Summary) {
             .unwrap_or(last)
     };
     messages.splice(..first_kept, [summary.to_message()]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{
+        super::history::tests::{NO_LIMIT, ids, messages},
+        *,
+    };
+
+    fn source(stored: &str, late: &[&str]) -> (HistorySource, User) {
+        let mut source = HistorySource {
+            late_ids: late.iter().map(|&id| id.into()).collect(),
+            ..HistorySource::default()
+        };
+        source.load(messages(stored), &ChatRecord::default());
+        (
+            source,
+            User {
+                id: "uP".into(),
+                ..User::default()
+            },
+        )
+    }
+
+    #[test]
+    fn a_prompt_that_is_tried_again_never_follows_its_own_calls_alone() {
+        for (stored, late, expected, proceeds) in [
+            ("u1 a1 uP", &[][..], "u1 a1", false),
+            ("uP c1 r1", &[], "uP c1 r1", true),
+            ("uP c1 r1 u2", &[], "uP c1 r1 u2", true),
+            ("uP c1 r1 a1", &[], "uP c1 r1 a1", false),
+            ("u1 uP c1 r1", &["c1", "r1"], "u1 c1 r1", false),
+            ("uP c1 r1", &["uP", "c1", "r1"], "uP c1 r1", true),
+        ] {
+            let (mut source, prompt) = source(stored, late);
+            let history = source.history(Some(&prompt), NO_LIMIT);
+            assert_eq!(
+                (&*ids(&history.messages), history.proceeds),
+                (expected, proceeds),
+                "{stored}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_turn_that_was_taken_up_goes_on_after_its_prompt_is_summarized() {
+        let (mut source, prompt) = source("uP c1 r1 c2 r2", &[]);
+        source.history(Some(&prompt), NO_LIMIT);
+        source.replace(messages("s1 c2 r2"));
+        source.add_prompt(&prompt);
+        let history = source.history(Some(&prompt), NO_LIMIT);
+        assert_eq!(
+            (&*ids(&history.messages), history.proceeds),
+            ("s1 c2 r2", true)
+        );
+    }
 }

@@ -8,7 +8,7 @@ use super::{
     history_source::HistorySource,
     journal::Journal,
     leftovers::sweep_sessions,
-    record::{ChatRecord, MatchingSession, Summary},
+    record::{ChatRecord, MatchingSession, Summary, Unwritten},
     replay::Replay,
     store::Claim,
     writer::{Receipt, TranscriptWriter},
@@ -64,6 +64,7 @@ impl<'a> Conversation<'a> {
         let journals = claim.as_ref().map(Claim::journals).unwrap_or_default();
         let transcript = transcript.unwrap_or(journals.messages);
         let mut record = claim.as_ref().map(Claim::load).unwrap_or_default();
+        let source = HistorySource::new(&record);
         if !record.unwritten().is_empty() {
             let writer = TranscriptWriter::start(transcript.clone(), record.unwritten().to_vec());
             record.set_unwritten(writer.finish(std::future::pending()).await);
@@ -89,7 +90,7 @@ impl<'a> Conversation<'a> {
             claim,
             record,
             transcript,
-            source: HistorySource::default(),
+            source,
             sent_forms: journals.sent_forms,
             writer: None,
             needs_sweep: false,
@@ -110,7 +111,8 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn unwritten(&self) -> usize {
-        self.record.unwritten().len()
+        let unwritten = self.record.unwritten().iter();
+        unwritten.filter(|entry| !entry.is_stored_late).count()
     }
 
     /// Attaches the session that matches the transcript. `None` if there is none to be had.
@@ -328,6 +330,22 @@ impl<'a> Conversation<'a> {
             through: summary.through,
             is_complete: true,
         };
+        // A message that was kept only for its place now has none.
+        let is_needed = |entry: &Unwritten| {
+            entry.before.is_none()
+                || kept
+                    .iter()
+                    .any(|message| message.id() == entry.message.id())
+        };
+        let unwritten = self
+            .record
+            .unwritten()
+            .iter()
+            .filter(|entry| is_needed(entry));
+        self.record.set_unwritten(unwritten.cloned().collect());
+        if let Some(writer) = &self.writer {
+            writer.retain(is_needed);
+        }
         self.source
             .replace([own.to_message()].into_iter().chain(kept).collect());
         self.record

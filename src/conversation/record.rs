@@ -68,6 +68,9 @@ pub struct Unwritten {
     pub snapshot: Option<Value>,
     /// Set once the transcript has taken a later message, to that message's id.
     pub before: Option<String>,
+    /// The transcript has taken it after all, but out of order, so this is kept for its place.
+    #[serde(default)]
+    pub is_stored_late: bool,
 }
 
 impl From<Message> for Unwritten {
@@ -76,6 +79,7 @@ impl From<Message> for Unwritten {
             message,
             snapshot: None,
             before: None,
+            is_stored_late: false,
         }
     }
 }

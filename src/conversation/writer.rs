@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How often a message is refused in a row before later ones are tried without it.
-const TRIES_BEFORE_SKIPPING: usize = 2;
+const TRIES_BEFORE_SKIPPING: usize = 3;
 /// Bounds the search for a message that a failing transcript does take.
 const SEARCH_TIME: Duration = Duration::from_secs(5);
 
@@ -67,6 +67,10 @@ impl TranscriptWriter {
         self.queue.unwritten.lock().unwrap().clone()
     }
 
+    pub fn retain(&self, is_needed: impl Fn(&Unwritten) -> bool) {
+        self.queue.unwritten.lock().unwrap().retain(is_needed);
+    }
+
     /// Tries what is left once more, until `give_up` ends, and returns what is still unwritten.
     pub async fn finish(self, give_up: impl Future<Output = ()>) -> Vec<Unwritten> {
         let Self {
@@ -113,7 +117,7 @@ impl Queue {
         let began = Instant::now();
         let all = self.unwritten.lock().unwrap().clone();
         let mut refused: Vec<String> = vec![];
-        for next in all {
+        for next in all.into_iter().filter(|entry| !entry.is_stored_late) {
             if self.try_each_form(&next, began).await {
                 let skipped = std::mem::take(&mut refused);
                 for unwritten in self.unwritten.lock().unwrap().iter_mut() {
@@ -132,12 +136,13 @@ impl Queue {
     }
 
     async fn try_each_form(&self, unwritten: &Unwritten, began: Instant) -> bool {
-        let mut plain = Unwritten::from(unwritten.message.clone());
-        plain.message.images_mut().map(std::mem::take);
-        for form in [unwritten; TRIES_BEFORE_SKIPPING]
-            .into_iter()
-            .chain([&plain])
-        {
+        // Only a message that is known to be the cause is tried without its images and snapshot.
+        let plain = unwritten.before.is_some().then(|| {
+            let mut plain = Unwritten::from(unwritten.message.clone());
+            plain.message.images_mut().map(std::mem::take);
+            plain
+        });
+        for form in [unwritten; TRIES_BEFORE_SKIPPING].into_iter().chain(&plain) {
             if self.try_write(form).await {
                 return true;
             }
@@ -160,11 +165,10 @@ impl Queue {
         )
         .await;
         match &written {
-            Ok(()) => self
-                .unwritten
-                .lock()
-                .unwrap()
-                .retain(|other| other.message.id() != message.id()),
+            Ok(()) => self.unwritten.lock().unwrap().retain_mut(|other| {
+                other.is_stored_late |= other.message.id() == message.id();
+                !other.is_stored_late || other.before.is_some()
+            }),
             Err(error) => tracing::warn!("A transcript write failed and stays pending: {error}"),
         }
         written.is_ok()

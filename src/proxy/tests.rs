@@ -165,8 +165,8 @@ async fn disarming_or_dropping_a_route_cuts_its_stream_on_both_sides() {
         let mut armed = Some(route.arm());
         let mut runtime = rig.send(&route, &route).await;
         let mut upstream = rig.accept().await;
-        answer(&mut upstream, &format!("{CHUNKED}1\r\n@\r\n")).await;
-        read_until(&mut runtime, "@\r\n").await;
+        answer(&mut upstream, &format!("{CHUNKED}2\r\n@\n\r\n")).await;
+        read_until(&mut runtime, "@\n\r\n").await;
         if drops_route {
             drop(route);
         } else {

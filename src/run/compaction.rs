@@ -88,7 +88,7 @@ impl<'a> Compactor<'a> {
             return Ok(Compaction::skipped(NOTHING));
         };
         let tokens_before = history.tokens(fixed_tokens);
-        let kept = history.messages.split_off(cut);
+        let kept = history.split_off(cut);
         let text = self.summarize(&history.messages).await?;
         let kept_tokens: u64 = kept.iter().map(Message::tokens).sum();
         let compaction = Compaction {

@@ -89,12 +89,15 @@ pub struct UserInput {
     pub stored_text: Option<String>,
     /// The id of the prompt's message. Give a retry the same one, and it is stored once. Default: a random one.
     #[ts(as = "Option<_>", optional)]
-    #[serde(default = "crate::text::random_id")]
+    #[serde(default = "UserInput::unnamed_id")]
     pub prompt_id: String,
     #[serde(default)]
     #[ts(type = "readonly Image[]", optional)]
     pub images: Vec<Image>,
 }
+
+/// Begins the id of a prompt that its caller gave none.
+pub const UNNAMED: &str = "unnamed-";
 
 impl UserInput {
     pub fn check_size(&self) -> Result<()> {
@@ -111,6 +114,10 @@ impl UserInput {
             }
         }
         Ok(())
+    }
+
+    fn unnamed_id() -> String {
+        format!("{UNNAMED}{}", crate::text::random_id())
     }
 
     /// What the runtime echoes when it takes the message. The caller's id may be of any length or script.
