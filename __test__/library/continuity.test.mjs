@@ -1,5 +1,6 @@
 import { appendFile, mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { byokModel, callsTo, filesHolding, notingTool, occurrences } from "../rig/fixtures.mjs";
 import { startLibrary } from "../rig/library.mjs";
@@ -149,6 +150,22 @@ test.for([false, true])(
     expect(filesHolding(library.home, "4711").length > 0).toBe(!incognito);
   },
 );
+
+test("messages that wait for the end of an answer keep their order", async () => {
+  const { model, turn } = await startLibrary();
+  const [shown, steered] = [gate(), gate()];
+  model.enqueue({ text: ["First", steered, "."] });
+  model.respondWith("Noted.");
+  const running = turn("Go", { onEvent: ({ type }) => void (type === "text" && shown.open()) });
+  await shown;
+  const prompts = ["note-a", "note-b", "note-c"];
+  const taken = Promise.all(prompts.map((prompt) => running.steer({ prompt })));
+  await sleep(100);
+  steered.open();
+  const [{ messages }] = await Promise.all([running, taken]);
+  expect(messages.map(({ text }) => text)).toEqual(["First.", ...prompts, "Noted."]);
+  expect(model.requests.at(-1).text.match(/note-./g)).toEqual(prompts);
+});
 
 test("a hook that rewrites the prompt neither sees nor removes the carried history", async () => {
   const library = await afterFirstTurn();

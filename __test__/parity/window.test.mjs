@@ -86,10 +86,10 @@ describe.for(["named", "auto"])("a subscription model (%s)", (naming) => {
     github.tokens.add(token);
     const before = await witness.call("setEnv", { OPENCLAW_GITHUB_TOKEN: token });
     onTestFinished(() => witness.call("setEnv", before));
-    if (naming === "auto") return "github-copilot/auto";
     const ref = `github-copilot/${id}`;
     await configureForTest(host, route(ref), { agents: { defaults: { models: { [ref]: null } } } });
-    return ref;
+    // The change of config also has OpenClaw list the models again, and so learn the window of `auto`.
+    return naming === "auto" ? "github-copilot/auto" : ref;
   }
 
   test("of 32k tokens is sent what fits, and a summary of the rest", async () => {

@@ -69,6 +69,9 @@ function createSteering(run: Run, state: TurnState): Steering {
     run.signal.throwIfAborted();
   };
 
+  // A message whose images take long to load must not be passed by the next.
+  let lastHandedOver: Promise<unknown> = Promise.resolve();
+
   const steering: Steering = {
     isAvailable: () => state.turn?.steerable === true && !run.signal.aborted,
 
@@ -97,8 +100,12 @@ function createSteering(run: Run, state: TurnState): Steering {
         await steering.cancelQuestion("image-reply", assertCurrent, kind);
       }
 
+      const earlier = lastHandedOver;
+      const handedOver = Promise.withResolvers<void>();
+      lastHandedOver = handedOver.promise;
       let stored: Promise<void>;
       try {
+        await earlier;
         const recorder = options.userTurnTranscriptRecorder;
         const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
         const images = await loadImages(run, { ...options, prompt: text });
@@ -111,6 +118,8 @@ function createSteering(run: Run, state: TurnState): Steering {
       } catch (error) {
         options.onQueueAccepted?.(false);
         throw error;
+      } finally {
+        handedOver.resolve();
       }
       options.onQueueAccepted?.(true);
       if (options.waitForTranscriptCommit) return stored.catch(reportUnconfirmed);

@@ -57,7 +57,7 @@ pub enum Ending {
     Completed,
     Failed(Error),
     /// The last round has its results, and this session must not make the next model call: the prompt would be too
-    /// large, or the session holds the round wrongly.
+    /// large, or the session holds the round or the steering messages wrongly.
     NeedsNewSession,
 }
 
@@ -213,6 +213,11 @@ impl TurnState {
             self.start_running();
             self.rules.prompt_key.clone()
         } else if let Some(at) = self.steering.iter().position(is_steer) {
+            if at > 0 {
+                // The runtime reorders messages that wait for the end of an answer.
+                self.ending = Some(Ending::NeedsNewSession);
+                return;
+            }
             let (_, user) = self.steering.remove(at);
             let key = SentForm::user_key(&user);
             self.add_steer(user);
