@@ -92,40 +92,37 @@ function createSteering(run: Run, state: TurnState): Steering {
         authority: { kind, assertCurrent: guarded(assertCurrent) },
       }),
 
-    async steer(text, options = {}, assertCurrent, kind) {
-      if (await steering.answerQuestion(text, options, assertCurrent, kind)) {
-        return options.onQueueAccepted?.(true);
-      }
-      if (options.isInboundUserMessage && hasPromptImageInput(options)) {
-        await steering.cancelQuestion("image-reply", assertCurrent, kind);
-      }
-
-      const earlier = lastHandedOver;
-      const handedOver = Promise.withResolvers<void>();
-      lastHandedOver = handedOver.promise;
-      let stored: Promise<void>;
-      try {
-        await earlier;
-        const recorder = options.userTurnTranscriptRecorder;
-        const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
-        const images = await loadImages(run, { ...options, prompt: text });
-        if (!state.turn) throw new Error("The turn has ended.");
-        const identity = run.transcript.expectUserTurn(userTurn);
-        stored = state.turn.steer(
-          { prompt: escapeMarkers(text, !options.isInboundUserMessage), ...identity, images },
-          guarded(assertCurrent),
-        );
-      } catch (error) {
+    async steer(...input) {
+      const [, options = {}] = input;
+      const handingOver = lastHandedOver.then(() => handOver(...input));
+      lastHandedOver = handingOver.catch(() => {});
+      const { stored } = await handingOver.catch((error: unknown) => {
         options.onQueueAccepted?.(false);
         throw error;
-      } finally {
-        handedOver.resolve();
-      }
+      });
       options.onQueueAccepted?.(true);
-      if (options.waitForTranscriptCommit) return stored.catch(reportUnconfirmed);
-      stored.catch(() => {});
+      if (options.waitForTranscriptCommit) return stored?.catch(reportUnconfirmed);
+      stored?.catch(() => {});
     },
   };
+
+  /** Without `stored`, the message has answered a question. */
+  async function handOver(
+    ...[text, options = {}, assertCurrent, kind]: Parameters<Steering["steer"]>
+  ): Promise<{ stored?: Promise<void> }> {
+    if (await steering.answerQuestion(text, options, assertCurrent, kind)) return {};
+    if (options.isInboundUserMessage && hasPromptImageInput(options)) {
+      await steering.cancelQuestion("image-reply", assertCurrent, kind);
+    }
+    const recorder = options.userTurnTranscriptRecorder;
+    const userTurn = await resolveUserTurn({ text, recorder, fallbackKey: randomUUID() });
+    const images = await loadImages(run, { ...options, prompt: text });
+    if (!state.turn) throw new Error("The turn has ended.");
+    const identity = run.transcript.expectUserTurn(userTurn);
+    const prompt = escapeMarkers(text, !options.isInboundUserMessage);
+    return { stored: state.turn.steer({ prompt, ...identity, images }, guarded(assertCurrent)) };
+  }
+
   return steering;
 }
 
