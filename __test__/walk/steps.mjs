@@ -31,8 +31,10 @@ async function beginStream(stage, mark, entry) {
 
 /** The pauses decide whether a message steers the turn, races its end, or follows it. */
 async function type(stage) {
+  // One mode for all: on either runtime, OpenClaw lets an explicit steer pass the message before it.
+  const params = stage.below(2) ? { queueMode: "steer" } : {};
   for (let left = 1 + stage.below(2); left > 0; left--) {
-    stage.say(stage.below(2) ? { queueMode: "steer" } : {});
+    stage.say(params);
     await sleep(stage.below(LONGEST_PAUSE_MS));
   }
 }
