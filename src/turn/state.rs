@@ -234,6 +234,12 @@ impl TurnState {
     }
 
     fn add_steer(&mut self, user: User) {
+        // The runtime reports a form of its own only if that differs.
+        self.sent_forms.push(SentForm {
+            key: SentForm::user_key(&user),
+            text: user.for_model().into(),
+            calls: vec![],
+        });
         let message = Message::User(user);
         self.context_tokens += message.tokens();
         self.add_message(message);
