@@ -25,6 +25,7 @@ const DISTURBANCES = {
   },
 
   async "a 400"(side) {
+    await side.say("/status");
     side.enqueue(BAD_REQUEST);
     await side.say("ask-2");
   },

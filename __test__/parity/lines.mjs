@@ -62,10 +62,13 @@ function unmerged(message) {
   return contents.map((content) => ({ role: "user", content }));
 }
 
+const textsOf = ({ content }) =>
+  Array.isArray(content) ? content.map(({ text = "" }) => text) : [content ?? ""];
+
 function lineOf(role, message, calls) {
   return [
     `${role}:`,
-    ...wordsOf(textOf(message)),
+    ...textsOf(message).flatMap(wordsOf),
     ...calls.map((call) => `call(${[call.name, ...wordsOf(call.arguments)].join(" ")})`),
     ...partsOf(message, "image", "image_url").map(() => "[image]"),
   ].join(" ");

@@ -88,8 +88,12 @@ describe.for(["named", "auto"])("a subscription model (%s)", (naming) => {
     onTestFinished(() => witness.call("setEnv", before));
     const ref = `github-copilot/${id}`;
     await configureForTest(host, route(ref), { agents: { defaults: { models: { [ref]: null } } } });
-    // The change of config also has OpenClaw list the models again, and so learn the window of `auto`.
-    return naming === "auto" ? "github-copilot/auto" : ref;
+    if (naming === "named") return ref;
+    // OpenClaw's own threshold for `auto` is 128,000 tokens unless its config says otherwise.
+    const overlay = (entry) => ({ models: { providers: { "github-copilot": entry } } });
+    const models = [{ id: "auto", name: "Auto", contextTokens: window }];
+    if (id !== "narrow") await configureForTest(host, overlay({ models }), overlay(null));
+    return "github-copilot/auto";
   }
 
   test("of 32k tokens is sent what fits, and a summary of the rest", async () => {

@@ -21,6 +21,10 @@ export function isDisplayOnly(message: HostMessage): boolean {
   return isFailureNotice(message) || isOpenClawRuntimeContextCustomMessage(message);
 }
 
+export function isCommand(message: HostMessage | undefined): boolean {
+  return message?.role === "user" && /^\/[\w-]+(?:\s|$)/.test(textOf(message.content));
+}
+
 export function fromHostMessage(message: HostMessage, id: string): Message | SummaryMessage {
   switch (message.role) {
     case "assistant":

@@ -1,10 +1,10 @@
 // The conversation as a model should see it: since the last reset, with summaries.
 import type { NewSummary } from "../../lib/index.cjs";
-import { keyOf } from "../openclaw/message-fields.js";
+import { isHostNote, keyOf } from "../openclaw/message-fields.js";
 import { openModelContext } from "../openclaw/transcript.js";
 import type { TranscriptTarget } from "../openclaw/transcript.js";
 import type { HostMessage, HostSessionManager } from "../types.js";
-import { contentKeyOf, isDisplayOnly } from "./from-host.js";
+import { contentKeyOf, isCommand, isDisplayOnly } from "./from-host.js";
 
 const MAX_EVENTS = 10_000;
 
@@ -29,11 +29,18 @@ export function historyOf(manager: HostSessionManager): KeyedMessage[] {
   }
   return manager
     .buildSessionContext()
-    .messages.filter((message) => !isDisplayOnly(message))
+    .messages.filter(
+      (message, at, all) => !isDisplayOnly(message) && !isAnsweredCommand(message, all[at + 1]),
+    )
     .map((message) => ({
       key: keyOf(message) ?? entryIds.get(message) ?? contentKeyOf(message),
       message,
     }));
+}
+
+/** A running session never sees a command that OpenClaw answers, so a rebuilt one must not either. */
+function isAnsweredCommand(message: HostMessage, next: HostMessage | undefined): boolean {
+  return next?.role === "assistant" && isHostNote(next) && isCommand(message);
 }
 
 /** Has `text` stand for the messages up to the one with `throughKey`. Returns the new entry's id. */

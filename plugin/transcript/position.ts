@@ -1,6 +1,6 @@
 // The position in OpenClaw's transcript up to which a runtime session has the messages.
 import type { TranscriptEvent, TranscriptTarget } from "../openclaw/transcript.js";
-import { textOf } from "./from-host.js";
+import { isCommand } from "./from-host.js";
 import { endOf, scan } from "./scan.js";
 
 export class Position {
@@ -21,10 +21,11 @@ export class Position {
 
   /** The cursor of the end, or `undefined` if the session has missed something on the way. */
   async advance(): Promise<string | undefined> {
+    // A command can be skipped: if a model had answered it, that would be a separate event.
     const end = await scan(
       this.#target,
       this.#cursor,
-      (event) => this.#isFromThisTurn(event) || isCommand(event),
+      (event) => this.#isFromThisTurn(event) || isCommand(event.message),
     );
     this.#cursor = end ?? this.#cursor;
     return end;
@@ -34,9 +35,4 @@ export class Position {
   async skipToEnd(): Promise<void> {
     this.#cursor = await endOf(this.#target, this.#cursor);
   }
-}
-
-/** Slash commands can be skipped: OpenClaw answers them, and a model's answer would be a separate event. */
-function isCommand({ message }: TranscriptEvent): boolean {
-  return message?.role === "user" && /^\/[\w-]+(?:\s|$)/.test(textOf(message.content));
 }
