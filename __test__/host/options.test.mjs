@@ -1,5 +1,6 @@
 // What another plugin can pass to `runCopilotAttempt`, and what an operator can set.
 import { describe, expect, test } from "vitest";
+import { asksForSummary } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { useHost } from "../rig/host.mjs";
 import { installRuntimeTap } from "../rig/runtime-tap.mjs";
@@ -10,6 +11,7 @@ import {
   converse,
   READ_NOTES,
   runWrapped,
+  sessionOf,
   sessionOrigins,
 } from "./support.mjs";
 
@@ -48,19 +50,29 @@ describe("runCopilotAttempt", () => {
     });
   });
 
-  test("passes on the compaction settings, and has telemetry off unless it is set", async () => {
+  test("has telemetry off unless it is set", async () => {
     const { installDir, sent } = await installRuntimeTap();
     const pool = { installDir };
-    const infiniteSessionConfig = { enabled: true, backgroundCompactionThreshold: 0.55 };
     host.model.respondWith("Hi.");
 
     await runTapped({ pool });
-    await runTapped({ pool, infiniteSessionConfig, enableSessionTelemetry: true });
+    await runTapped({ pool, enableSessionTelemetry: true });
 
     expect(sent().filter(({ method }) => method === "session.create")).toMatchObject([
       { params: { enableSessionTelemetry: false } },
-      { params: { enableSessionTelemetry: true, infiniteSessions: infiniteSessionConfig } },
+      { params: { enableSessionTelemetry: true } },
     ]);
+  });
+
+  test("takes the caller's compaction settings", async () => {
+    const chat = await host.gateway.openChat();
+    await converse(host, chat, "The code is 4711.");
+    host.model.enqueue("They met.", "Hi.");
+    const infiniteSessionConfig = { bufferExhaustionThreshold: 0.001 };
+
+    await runWrapped(host, { infiniteSessionConfig }, await sessionOf(host, chat));
+
+    expect(host.model.requests.map(asksForSummary)).toEqual([false, true, false]);
   });
 
   test.for([

@@ -91,8 +91,13 @@ async function logIn(copilotHome, token) {
     await pool.logout({ copilotHome });
     await pool.dispose();
     await rm(settings);
+    // The gateway's own runtime would stay logged in for later tests.
+    await reload();
   });
   await pool.login({ copilotHome, token });
   // A runtime that an earlier test left in the pool is still offline.
-  await host.gateway.client.request("plugins.reload", { plugins: [{ pluginId: "copilot" }] });
+  await reload();
 }
+
+const reload = () =>
+  host.gateway.client.request("plugins.reload", { plugins: [{ pluginId: "copilot" }] });

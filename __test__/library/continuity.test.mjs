@@ -118,9 +118,9 @@ function expectEachToBeginWithTheLast(requests) {
 test("a busy session is renewed between turns, and the model cannot tell", async () => {
   const library = await afterFirstTurn({ tools: [notingTool("step")] });
   const origins = new Set();
-  for (let n = 0; n < 50; n++) {
+  for (let n = 0; n < 70; n++) {
     // A log cannot hold the spelling of these arguments, so the first renewal differs from the second.
-    const args = n < 25 ? "{}" : '{ "n" : 1 }';
+    const args = n < 45 ? "{}" : '{ "n" : 1 }';
     library.model.enqueue({ toolCalls: [{ name: "step", args }] });
     origins.add((await library.turn(`Turn ${n}`)).session);
   }

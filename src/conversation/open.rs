@@ -16,7 +16,7 @@ use super::{
 use crate::{
     api::{FullTranscript, NewSummary, Pending, ReadLimits, SessionOrigin, promptly},
     error::{Code, Error, Result},
-    pool::{Attached, Pool, SessionSlot, SessionSpec},
+    pool::{Attached, Footprint, Pool, SessionSlot, SessionSpec},
     runtime::{Runtime, event_log::EventLog, files, session::Settings},
     tools::ResultLimit,
     turn::{Message, SentForm, User},
@@ -26,8 +26,6 @@ use crate::{
 const MAX_UNWRITTEN: usize = 10_000;
 /// All of it: what does not fit the model is summarized, and so must be read too.
 const READ_LIMITS: ReadLimits = ReadLimits { max_bytes: 1 << 30 };
-/// The runtime's memory grows with each model call of an attached session, and is freed when that is detached.
-const MESSAGES_BEFORE_RENEWAL: usize = 64;
 
 /// The end of a session's log that holds all of a turn and nothing else.
 pub struct LogEnd<'a> {
@@ -148,6 +146,7 @@ impl<'a> Conversation<'a> {
             return Ok(false);
         }
         let mut resumed = self.prepare(runtime, settings, matching.id.clone()).await?;
+        resumed.footprint = Footprint::new(matching.history_bytes);
         let home = resumed.session().home.clone();
         let is_whole = move || files::log_ends_with(&home, &matching.id, &matching.last_event_id);
         if !resumed.try_hold() || !tokio::task::spawn_blocking(is_whole).await.unwrap_or(false) {
@@ -198,6 +197,7 @@ impl<'a> Conversation<'a> {
         self.store_sent_forms(&used_forms);
 
         let attached = self.slot.insert(prepared);
+        attached.footprint = Footprint::of(&history.messages);
         let (origin, opened) = match history.messages.is_empty() {
             true => (SessionOrigin::Created, attached.create(self.spec).await),
             false => (
@@ -230,11 +230,15 @@ impl<'a> Conversation<'a> {
     /// Stores the prompt, once however often the turn is sent.
     pub fn begin_try(&mut self, prompt: &User) {
         self.source.add_prompt(prompt);
+        let prompt = Message::User(prompt.clone());
+        if let Some(attached) = self.slot.as_mut() {
+            attached.footprint.add(&prompt);
+        }
         if self.writer.is_none() {
             // The record keeps its copy until the turn ends, since a rebuild reads both.
             let writer =
                 TranscriptWriter::start(self.transcript.clone(), self.record.unwritten().to_vec());
-            drop(writer.write(Message::User(prompt.clone())));
+            drop(writer.write(prompt));
             self.writer = Some(writer);
         }
     }
@@ -242,7 +246,7 @@ impl<'a> Conversation<'a> {
     pub fn write(&mut self, message: Message) -> Receipt {
         self.source.add(message.clone());
         if let Some(attached) = self.slot.as_mut() {
-            attached.messages += 1;
+            attached.footprint.add(&message);
         }
         self.writer
             .as_ref()
@@ -303,6 +307,7 @@ impl<'a> Conversation<'a> {
                 cursor,
                 last_event_id: log_end.event_id.into(),
                 tokens: log_end.tokens,
+                history_bytes: self.session().footprint.history_bytes,
                 log_is_lossy: self.log_is_lossy,
             });
         }
@@ -375,8 +380,7 @@ impl<'a> Conversation<'a> {
             .filter(|_| is_saved)
             .map(|session| session.id.clone());
         let is_kept = |attached: &Attached| {
-            Some(&attached.session().id) == named.as_ref()
-                && attached.messages < MESSAGES_BEFORE_RENEWAL
+            Some(&attached.session().id) == named.as_ref() && !attached.footprint.needs_renewal()
         };
         if !self.slot.as_ref().is_some_and(is_kept) {
             self.detach().await;

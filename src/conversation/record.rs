@@ -32,6 +32,9 @@ pub struct MatchingSession {
     /// The size of its context.
     #[serde(default)]
     pub tokens: u64,
+    /// What its history takes of the runtime's memory.
+    #[serde(default)]
+    pub history_bytes: u64,
     /// It has sent tool arguments in a spelling that its log does not keep, so a resume would change them.
     #[serde(default)]
     pub log_is_lossy: bool,

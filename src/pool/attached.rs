@@ -5,6 +5,7 @@ use std::{fs::File, mem, path::PathBuf, sync::Arc, time::Duration};
 use tokio::time::timeout;
 
 use super::{
+    footprint::Footprint,
     keyed::Retire,
     runtimes::{RuntimeKey, RuntimeSpec},
 };
@@ -57,8 +58,7 @@ pub struct Attached {
     route: Option<Route>,
     /// A file lock that keeps other processes from resuming it.
     hold: Option<File>,
-    /// How many messages it has added since it was attached.
-    pub messages: usize,
+    pub footprint: Footprint,
     /// Asked at eviction, with the session's id: will anyone resume it?
     is_wanted: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
@@ -71,7 +71,7 @@ impl Attached {
             settings,
             route,
             hold: None,
-            messages: 0,
+            footprint: Footprint::default(),
             is_wanted: Box::new(|_| false),
         }
     }
