@@ -20,7 +20,11 @@ fuzz_target!(|data: &[u8]| {
 
     let tools = r#"[{"name":"a"},{"name":"b","executionMode":"sequential"}]"#;
     let tools = ToolSet::convert(serde_json::from_str(tools).unwrap());
-    let mut state = TurnState::new(TurnRules { tools: Arc::new(tools), ends_at_hopeless_call: true, ..TurnRules::default() });
+    let mut state = TurnState::new(TurnRules {
+        tools: Arc::new(tools),
+        ends_at_hopeless_call: true,
+        ..TurnRules::default()
+    });
     let (mut running, mut runs) = (vec![], 0);
     while let Ok(Some(frame)) = frame::FrameDecoder.decode(&mut wire) {
         match serde_json::from_slice::<Envelope>(&frame)
@@ -30,7 +34,9 @@ fuzz_target!(|data: &[u8]| {
             Some(event) => state.handle(event),
             // Any other line plays the caller.
             None if frame.starts_with(b"finish") => state.finish(),
-            None if frame.starts_with(b"rewind") && state.is_repeatable() => state.begin_try(false, 0, None),
+            None if frame.starts_with(b"rewind") && state.is_repeatable() => {
+                state.begin_try(false, 0, None)
+            }
             None => running
                 .pop()
                 .into_iter()

@@ -368,6 +368,15 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// A log that stays as it is only takes more memory.
+    async fn trim_log(&self, session_id: Option<String>) {
+        let claim = self.claim.as_ref().filter(|claim| claim.is_exclusive());
+        if let Some((claim, id)) = claim.zip(session_id) {
+            let home = claim.files().home.clone();
+            _ = tokio::task::spawn_blocking(move || files::trim_log(&home, &id)).await;
+        }
+    }
+
     /// Stores the record, and removes every session that it does not name.
     pub async fn save(&mut self) {
         let is_saved = self
@@ -382,8 +391,9 @@ impl<'a> Conversation<'a> {
         let is_kept = |attached: &Attached| {
             Some(&attached.session().id) == named.as_ref() && !attached.footprint.needs_renewal()
         };
-        if !self.slot.as_ref().is_some_and(is_kept) {
+        if self.slot.is_some() && !self.slot.as_ref().is_some_and(is_kept) {
             self.detach().await;
+            self.trim_log(named.clone()).await;
         }
         // While writes are pending, an old session's log is a second copy of them.
         if (!self.record.is_behind() || !is_saved)

@@ -9,7 +9,7 @@ const BYTES_PER_MESSAGE: u64 = 750;
 const BYTES_PER_TOKEN: u64 = 5;
 /// The system message and the tools.
 const BYTES_PER_CALL: u64 = 64 << 10;
-const RENEWAL_BYTES: u64 = 8 << 20;
+const RENEWAL_BYTES: u64 = 6 << 20;
 /// A renewal costs a resume, so even the largest session stays this long.
 const MIN_CALLS: u64 = 8;
 

@@ -1,15 +1,19 @@
 //! The files that the runtime keeps under its home.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     fs::{self, DirBuilder, File},
-    io::{self, BufRead, BufReader},
+    io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
 };
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use crate::error::{Code, Error, Result};
+use crate::{
+    error::{Code, Error, Result},
+    text::to_json,
+};
 
 const SESSIONS: &str = "session-state";
 pub(super) const LOG_NAME: &str = "events.jsonl";
@@ -106,6 +110,37 @@ pub fn log_ends_with(home: &Path, session_id: &str, event_id: &str) -> bool {
         follows_on.then_some(found)
     });
     ends_there == Some(true)
+}
+
+/// Takes the runtime's bookkeeping out of a log that no session has open. A resume holds every event in memory, and
+/// these are half of it.
+pub fn trim_log(home: &Path, session_id: &str) -> io::Result<()> {
+    const BOOKKEEPING: [&str; 5] = [
+        "assistant.turn_start",
+        "assistant.turn_end",
+        "session.usage_record",
+        "session.resume",
+        "session.shutdown",
+    ];
+    let folder = sessions_dir(home).join(session_id);
+    let log = fs::read_to_string(folder.join(LOG_NAME))?;
+    let mut trimmed = String::new();
+    let mut last_id = RawValue::NULL;
+    for line in log.lines() {
+        let mut event: BTreeMap<&str, &RawValue> = serde_json::from_str(line)?;
+        let kind = event
+            .get("type")
+            .map_or("", |kind| kind.get().trim_matches('"'));
+        if !BOOKKEEPING.contains(&kind) {
+            event.insert("parentId", last_id);
+            last_id = event.get("id").copied().unwrap_or(RawValue::NULL);
+            trimmed += &(to_json(&event) + "\n");
+        }
+    }
+    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+    file.write_all(trimmed.as_bytes())?;
+    file.persist(folder.join(LOG_NAME))?;
+    Ok(())
 }
 
 /// Also removes the lock file, which the runtime's own delete leaves.

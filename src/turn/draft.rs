@@ -58,9 +58,9 @@ impl Draft {
         } in self.calls
         {
             let arguments = arguments_or_empty(arguments);
-            let is_other_spelling = |text: &String| {
-                serde_json::from_str::<Value>(text).is_ok() && *text != arguments.to_string()
-            };
+            let compact = arguments.to_string();
+            let is_other_spelling =
+                |text: &String| serde_json::from_str::<Value>(text).is_ok() && *text != compact;
             let written = self
                 .written_arguments
                 .remove(&tool_call_id)
