@@ -65,8 +65,11 @@ const count = (tally, name) => (tally[name] = (tally[name] ?? 0) + 1);
 let ended = 0;
 
 async function converse(chat) {
+  // A steady run keeps to one runtime, since the limit is for one.
   const access =
-    chat % 5 === 4 ? { model: "auto" } : { model: byokModel(model), resolvedApiKey: BYOK_KEY };
+    !steady && chat % 5 === 4
+      ? { model: "auto" }
+      : { model: byokModel(model), resolvedApiKey: BYOK_KEY };
   for (let number = 0; number * sessions + chat < turns; number++) {
     const script = (steady ? scriptSteadyTurn : scriptTurn)(seed, chat, number);
     await sleep(script.pauseMs);
@@ -119,7 +122,7 @@ function growth(measure) {
 }
 
 const began = performance.now();
-const watch = watchRuntimeMemory(pool);
+const watch = watchRuntimeMemory();
 await Promise.all(Array.from({ length: sessions }, (_, chat) => converse(chat)));
 const runtimeMegabytes = await watch.stop();
 if (steady && runtimeMegabytes.peak > STEADY_LIMIT_MB)

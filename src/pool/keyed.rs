@@ -199,6 +199,11 @@ impl<K: Key, V: Retire> Lease<K, V> {
         Ok(value.insert(start.await?).clone())
     }
 
+    /// Takes the value out, for the caller to end. The key's next user starts a new one.
+    pub async fn take_if(&self, is_due: impl Fn(&V) -> bool) -> Option<V> {
+        self.lock().await.take_if(|value| is_due(value))
+    }
+
     /// Ends the value now. The key's next user starts a new one.
     pub async fn retire(&self) {
         retire(&mut *self.lock().await).await;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
 use super::keyed::{Lease, Retire};
 use crate::{
     auth::{Agent, AuthMode, CallerProcess, Identity},
@@ -65,6 +67,7 @@ pub struct Acquired {
     /// Whether this call started it.
     pub is_new: bool,
     pub(super) lease: Lease<RuntimeKey, Arc<Runtime>>,
+    pub(super) _user: TaskTrackerToken,
 }
 
 impl Acquired {

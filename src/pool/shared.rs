@@ -3,7 +3,7 @@
 use std::{
     collections::VecDeque,
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::Ordering},
     time::Duration,
 };
 
@@ -30,6 +30,8 @@ use crate::{
 
 /// Running and queued together.
 const MAX_ACTIVE_TURNS: usize = 4096;
+/// A runtime keeps some tens of kilobytes of each turn for good, so it is then replaced.
+const TRIES_PER_RUNTIME: u32 = 1000;
 const KEPT_TURNS: usize = 20;
 /// How long running turns have to write their last messages before their runtimes are stopped.
 const DISPOSE_PATIENCE: Duration = Duration::from_secs(5);
@@ -104,6 +106,15 @@ impl Pool {
     /// Callers that arrive together share one start.
     pub async fn acquire(&self, spec: &RuntimeSpec) -> Result<Acquired> {
         let lease = self.runtimes.lease(RuntimeKey::new(spec));
+        let is_due =
+            |runtime: &Arc<Runtime>| runtime.tries.load(Ordering::Relaxed) >= TRIES_PER_RUNTIME;
+        if let Some(old) = lease.take_if(is_due).await {
+            self.tasks.spawn(async move {
+                old.users.close();
+                old.users.wait().await;
+                old.stop().await;
+            });
+        }
         let mut is_new = false;
         let start = async {
             let launch = Launch {
@@ -125,6 +136,7 @@ impl Pool {
             .await
             .ok_or_else(Error::disposed)??;
         Ok(Acquired {
+            _user: runtime.users.token(),
             runtime,
             is_new,
             lease,

@@ -1,7 +1,7 @@
 //! One prompt, until it has an ending or needs room. Turns and summaries share this loop: acquire a runtime, attach
 //! a session, drive it, and try again where that repeats nothing.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use super::{
     budget::Budget,
@@ -116,6 +116,7 @@ impl<'a> Exchange<'a> {
             return Ok(Some(Step::NeedsRoom(None)));
         };
         self.audience.control.mark_sent()?;
+        acquired.runtime.tries.fetch_add(1, Ordering::Relaxed);
         self.origin = Some(ready.origin);
         self.skips_size_check = false;
         conversation.begin_try(&self.prompt);

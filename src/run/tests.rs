@@ -240,3 +240,28 @@ async fn an_idle_session_and_its_runtime_are_evicted() {
     sleep(Duration::from_secs(5)).await;
     assert_eq!(counts(), (0, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_runtime_is_replaced_after_a_thousand_turns_and_the_chat_goes_on() {
+    let rig = Rig::new((0..3).map(|_| Step::Say("Noted.")));
+    rig.turn("The code is 4711").await.unwrap();
+    let call: crate::api::FromCaller<crate::api::ModelAccess> = rig.request();
+    let spec = super::plan::session_spec(call.request, None, call.process).unwrap();
+    let runtime = rig
+        .runner
+        .pool
+        .acquire(&spec.runtime)
+        .await
+        .unwrap()
+        .runtime;
+    runtime
+        .tries
+        .store(999, std::sync::atomic::Ordering::Relaxed);
+    rig.turn("Hi").await.unwrap();
+    assert_eq!(rig.runtime.count("connect"), 1);
+    rig.turn("Which code?").await.unwrap();
+    assert_eq!(rig.runtime.count("connect"), 2);
+    until_all_wait().await;
+    assert!(runtime.lost().is_some());
+    assert!(rig.runtime.last_context().contains("4711"));
+}

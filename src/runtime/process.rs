@@ -1,5 +1,6 @@
 //! One runtime process, from its handshake to its exit.
 
+use std::sync::atomic::AtomicU32;
 use std::{collections::HashMap, ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
@@ -17,6 +18,7 @@ use tokio_util::{
     sync::{CancellationToken, DropGuard},
 };
 
+use tokio_util::task::TaskTracker;
 use ts_rs::TS;
 
 use super::{
@@ -48,6 +50,10 @@ pub struct Runtime {
     pub info: RuntimeInfo,
     /// By model id: the largest prompt that the account may send. Asked of GitHub once.
     pub(super) prompt_limits: OnceCell<HashMap<String, u64>>,
+    /// How many tries it has been sent.
+    pub tries: AtomicU32,
+    /// Each call that uses it holds a token of this.
+    pub users: TaskTracker,
     connection: Arc<Connection>,
     stop: DropGuard,
     exited: CancellationToken,
@@ -108,6 +114,8 @@ impl Runtime {
                 pid,
                 ..greeting
             },
+            tries: 0.into(),
+            users: TaskTracker::new(),
             prompt_limits: OnceCell::new(),
             connection,
             stop,
