@@ -40,6 +40,10 @@ export type AssistantFields = {
   model?: string;
   usage?: Usage;
   /**
+   * A remark on the work, which the model set apart from the answer that follows it. It has no `text` events.
+   */
+  isCommentary?: true;
+  /**
    * `aborted` and `error` mark text that was cut short.
    */
   stopReason?: StopReason;
@@ -205,12 +209,14 @@ export type CopilotErrorCode =
   | "COPILOT_BILLING"
   | "COPILOT_BINARY_MISSING"
   | "COPILOT_CALLBACK_FAILED"
+  | "COPILOT_CONTENT_FILTERED"
   | "COPILOT_CONTEXT_OVERFLOW"
   | "COPILOT_DISPOSED"
   | "COPILOT_ENDPOINT_REFUSED"
   | "COPILOT_INTERNAL"
   | "COPILOT_INVALID_INPUT"
   | "COPILOT_LIMIT_EXCEEDED"
+  | "COPILOT_MODEL_UNAVAILABLE"
   | "COPILOT_MODEL_UNSUPPORTED"
   | "COPILOT_NOT_STEERABLE"
   | "COPILOT_PROVIDER_UNAVAILABLE"
@@ -351,6 +357,10 @@ export type ErrorFields = {
    * The wait that the provider asked for.
    */
   retryAfterMs?: number;
+  /**
+   * The failure may pass, and has not been retried yet.
+   */
+  retryable?: true;
 };
 
 export type ExplicitAuth = {
@@ -381,6 +391,10 @@ export type Failure = {
    * The wait that the provider asked for.
    */
   retryAfterMs?: number;
+  /**
+   * The failure may pass, and has not been retried yet.
+   */
+  retryable?: true;
 };
 
 /**
@@ -986,6 +1000,10 @@ export type TurnRequest = {
    * A longer tool result loses its middle, as does one over half the context. CJK characters count four times.
    */
   maxToolResultChars?: number;
+  /**
+   * Ends the turn at a provider's first passing failure, with a `retryable` error, for a caller that retries.
+   */
+  callerRetries?: boolean;
 };
 
 export type TurnResult = {

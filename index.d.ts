@@ -81,6 +81,8 @@ export declare class CopilotError extends Error {
   readonly status?: number;
   /** The wait that the provider asked for. */
   readonly retryAfterMs?: number;
+  /** The failure may pass, and has not been retried yet. */
+  readonly retryable?: true;
   /** What a turn did before it failed or was aborted. Absent if nothing was sent. */
   readonly partial?: TurnResult;
 }

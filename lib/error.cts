@@ -6,6 +6,7 @@ export class CopilotError extends Error {
   declare readonly code: Api.CopilotErrorCode;
   declare readonly status?: number;
   declare readonly retryAfterMs?: number;
+  declare readonly retryable?: true;
   declare readonly partial?: Api.TurnResult;
 
   constructor({ message, partial, ...details }: Failure, options?: ErrorOptions) {

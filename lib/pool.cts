@@ -1,6 +1,7 @@
 import type { FromCaller, GivenCallbacks, TurnResult } from "../core.cjs";
 import type * as Api from "../index.js";
 import type { NativeControl } from "./binding.cjs";
+import { CallOrder } from "./call-order.cjs";
 import { invalidInput } from "./error.cjs";
 import { native, packageDir } from "./native.cjs";
 import { serveNetwork } from "./network.cjs";
@@ -17,6 +18,7 @@ export async function createCopilotClientPool(
   const pool = withCopilotErrors(() =>
     native().createCopilotClientPool(encode({ ...settings, installDir }), network),
   );
+  const order = new CallOrder();
   let disposal: Promise<void> | undefined;
 
   function fromCaller<Request>(request: Request, has?: GivenCallbacks): Json<FromCaller<Request>> {
@@ -56,13 +58,15 @@ export async function createCopilotClientPool(
       finish: () => control.finish(),
     };
     return Object.defineProperties(
-      abortable(request, send, control),
+      order.after(() => abortable(request, send, control)),
       Object.getOwnPropertyDescriptors(controls),
     ) as Api.Turn;
   }
 
   async function prepareReset(session: Api.SessionLocation): Promise<Api.PreparedReset> {
     const reset = withCopilotErrors(() => pool.prepareReset(fromCaller(session)));
+    // The core takes calls in order, so by its answer it knows of every earlier turn.
+    await decode(pool.stats());
     const release = (): Promise<void> => done(decode(pool.releaseReset(reset)));
     return {
       commit: () => withCopilotErrors(() => reset.commit()),
@@ -83,9 +87,12 @@ export async function createCopilotClientPool(
       }),
     prepareReset,
     async reset(session) {
-      const reset = await prepareReset(session);
-      reset.commit();
-      await reset.release();
+      const committed = await order.step(async () => {
+        const reset = await prepareReset(session);
+        reset.commit();
+        return reset;
+      });
+      await committed.release();
     },
     startRuntime: (request) =>
       abortable(request, (control) => pool.startRuntime(fromCaller(request), control)),

@@ -70,8 +70,17 @@ export function callerProcess(
   homeDir: () => string = homedir,
 ): CallerProcess {
   try {
-    return { env, homeDir: homeDir(), cwd: process.cwd() };
+    return { env, homeDir: homeDir(), cwd: workingFolder() ?? homeDir() };
   } catch (error) {
-    throw invalidInput(`Cannot find the home or the working folder: ${describe(error)}.`);
+    throw invalidInput(`Cannot find the home folder: ${describe(error)}.`);
+  }
+}
+
+/** `undefined` if it has been deleted, as by a deployment. */
+function workingFolder(): string | undefined {
+  try {
+    return process.cwd();
+  } catch {
+    return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import {
   resolvePinnedHostnameWithPolicy,
   resolveSsrFPolicyForUrl,
+  SsrFBlockedError,
 } from "openclaw/plugin-sdk/ssrf-runtime";
 import type { AddressQuery } from "../lib/index.cjs";
 
@@ -13,6 +14,11 @@ export async function resolveAddresses(query: AddressQuery): Promise<readonly st
     // The host's `allowPrivateNetwork` would admit metadata addresses too.
     allowedOrigins: query.allowPrivateNetwork ? [query.origin] : undefined,
   });
-  const { addresses } = await resolvePinnedHostnameWithPolicy(query.hostname, { policy });
-  return addresses;
+  try {
+    return (await resolvePinnedHostnameWithPolicy(query.hostname, { policy })).addresses;
+  } catch (error) {
+    // The library then reports a refused endpoint, with the setting that would admit it.
+    if (error instanceof SsrFBlockedError) return [];
+    throw error;
+  }
 }

@@ -2,13 +2,14 @@
 import { AgentHarnessPreflightError } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { CopilotErrorCode } from "../lib/index.cjs";
-import { contextOverflowError, failoverError, isFailoverError } from "./openclaw/errors.js";
+import { failoverError, isFailoverError } from "./openclaw/errors.js";
 import type { FailedModel } from "./openclaw/errors.js";
 
 const FAILOVER_REASONS: Partial<Record<CopilotErrorCode, string>> = {
   COPILOT_AUTH_INVALID: "auth",
   COPILOT_AUTH_REJECTED: "auth",
   COPILOT_BILLING: "billing",
+  COPILOT_MODEL_UNAVAILABLE: "model_not_found",
   COPILOT_PROVIDER_UNAVAILABLE: "server_error",
   COPILOT_RATE_LIMITED: "rate_limit",
   COPILOT_STALLED: "timeout",
@@ -34,7 +35,6 @@ export function hostFailure(error: unknown, model: FailedModel, reason?: string)
     const message = `${cause.message} (${cause.code})`;
     return new AgentHarnessPreflightError(message, { ...setupFault, cause, userMessage: message });
   }
-  if (cause.code === "COPILOT_CONTEXT_OVERFLOW") return contextOverflowError(cause);
   const known = FAILOVER_REASONS[cause.code];
   return known ? failoverError(cause, model, known) : cause;
 }

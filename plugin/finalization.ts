@@ -1,4 +1,6 @@
 // Asks the same session for a final answer, after a turn ran its tools and ended without one.
+import { emitAgentEvent } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { visibleText } from "./attempt/visible-text.js";
 import { compactionSettings } from "./compaction-settings.js";
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
@@ -22,6 +24,13 @@ export async function finalizeSettledTurn(
     systemMessage: IDENTITY,
   });
   const answer = lastAnswer(result);
+  // A gateway client's final message is made of these events.
+  const { runId, sessionKey, sessionId, agentId, lifecycleGeneration } = attempt;
+  const text = visibleText(answer.text, true);
+  const event = { stream: "assistant", data: { text, delta: text, itemId: answer.id } };
+  if (text && !attempt.silentExpected) {
+    emitAgentEvent({ runId, sessionKey, sessionId, agentId, lifecycleGeneration, ...event });
+  }
   return {
     assistant: transcript.toHostAssistant(answer),
     usage: result.usage,

@@ -27,6 +27,9 @@ pub enum Code {
     /// A callback of the caller's threw or returned the wrong shape.
     #[serde(rename = "COPILOT_CALLBACK_FAILED")]
     CallbackFailed,
+    /// The provider's content filter cut the answer.
+    #[serde(rename = "COPILOT_CONTENT_FILTERED")]
+    ContentFiltered,
     /// The prompt does not fit the model.
     #[serde(rename = "COPILOT_CONTEXT_OVERFLOW")]
     ContextOverflow,
@@ -45,6 +48,9 @@ pub enum Code {
     /// A stated limit of size, nesting or count was passed.
     #[serde(rename = "COPILOT_LIMIT_EXCEEDED")]
     LimitExceeded,
+    /// The Copilot plan, or its organization's policy, does not include the model.
+    #[serde(rename = "COPILOT_MODEL_UNAVAILABLE")]
+    ModelUnavailable,
     /// The provider or its API is not one that we serve.
     #[serde(rename = "COPILOT_MODEL_UNSUPPORTED")]
     ModelUnsupported,
@@ -99,6 +105,10 @@ pub struct Error {
     /// The wait that the provider asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,
+    /// The failure may pass, and has not been retried yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(type = "true", optional)]
+    pub retryable: bool,
 }
 
 impl Error {
@@ -108,6 +118,15 @@ impl Error {
             message: message.into(),
             status: None,
             retry_after_ms: None,
+            retryable: false,
+        }
+    }
+
+    /// The same failure, for which no more retries are to be made.
+    pub fn into_final(self) -> Self {
+        Self {
+            retryable: false,
+            ..self
         }
     }
 

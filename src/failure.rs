@@ -1,60 +1,71 @@
 //! What a provider's failure means, and whether another try can help.
 
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
 use crate::error::{Code, Error};
 
-/// A longer wait is better spent on the host's fallback model.
-pub const MAX_RETRY_WAIT_MS: u64 = 10_000;
+/// A longer wait is for the caller to decide on.
+pub const MAX_RETRY_WAIT_MS: u64 = 60_000;
 const MAX_DETAIL_CHARS: usize = 600;
 
 /// Some providers report an empty account as 400, 403 or 429. Rate-limit messages often link to a billing page,
 /// so the word alone is not a sign.
-const BILLING_SIGNS: [&str; 10] = [
-    "insufficient_quota",
-    "insufficient balance",
-    "insufficient credit",
-    "insufficient funds",
-    "credit balance",
-    "out of credits",
-    "billing_error",
-    "billing_hard_limit",
-    "billing_not_active",
-    "quota_exceeded",
-];
-const OVERFLOW_SIGNS: [&str; 11] = [
-    "context_length_exceeded",
-    "model_max_prompt_tokens_exceeded",
-    "maximum context length",
-    "maximum prompt length",
-    "context window",
-    "context size",
-    "context limit",
-    "prompt is too long",
-    "input is too long",
-    "prompt token count",
-    "exceeds the maximum number of tokens",
-];
+static BILLING: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        "insufficient[_ ](quota|balance|credit|funds)",
+        "credit balance|(out of|all available|requires more) credits",
+        "billing_(error|hard_limit|not_active)|quota_exceeded",
+        "key limit exceeded|spending limit",
+    ])
+});
+static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        "context[_ ](length|window|size|limit|overflow)",
+        "(prompt|input) (is )?too long|request_too_large|request exceeds the maximum size",
+        "max(imum)?[_ ](prompt[_ ](length|tokens)|context|model length|allowed input length)",
+        "(prompt|input) token count|prompt exceeds max|maximum number of (input )?tokens",
+        "model token limit|token limit exceeded|too many tokens|more than max tokens",
+        "tokens exceeds the model limit|total tokens.*exceed|reduce the length of the",
+        "上下文(过长|超出|长度超)|最大上下文|压缩上下文",
+    ])
+});
 
-/// An error inside a stream has a type in place of a status.
-const IMPLIED_STATUSES: [(&str, u16); 5] = [
+/// An error inside a stream may have a type in place of a status.
+const IMPLIED_STATUSES: [(&str, u16); 8] = [
     ("authentication_error", 401),
     ("invalid_api_key", 401),
     ("permission_error", 403),
-    ("rate_limit_", 429),
+    ("not_found", 404),
+    ("rate_limit", 429),
+    ("rate limit", 429),
+    ("resource_exhausted", 429),
     ("invalid_request_error", 400),
 ];
 
-/// Classifies a provider's reply. Without a status, the transport failed or a stream broke off.
+fn any_of(patterns: &[&str]) -> Regex {
+    let built = RegexBuilder::new(&patterns.join("|"))
+        .unicode(false)
+        .build();
+    built.expect("the patterns are valid")
+}
+
+/// Classifies a provider's reply. Without a status, the transport failed or the error came inside a stream.
+///
+/// OpenClaw reads these messages too. It takes "request", "input" or "prompt" before a provider's words about tokens
+/// for an overflow, so no other cause has one of those words.
 pub fn classify(status: Option<u16>, body_or_message: &str, retry_after_ms: Option<u64>) -> Error {
     let text = body_or_message.to_lowercase();
-    let shows = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    let json = serde_json::from_str(body_or_message).unwrap_or(Value::Null);
+    let status = status.or_else(|| status_in(&json));
     let implied = IMPLIED_STATUSES
         .iter()
         .find(|(sign, _)| text.contains(sign))
         .map(|&(_, status)| status);
     let (code, cause, fix) = match status.or(implied) {
-        _ if status == Some(402) || shows(&BILLING_SIGNS) => (
+        _ if status == Some(402) || BILLING.is_match(text.as_bytes()) => (
             Code::Billing,
             "The provider's quota or credit is used up",
             "Check the account's billing, or use another model.",
@@ -69,19 +80,19 @@ pub fn classify(status: Option<u16>, body_or_message: &str, retry_after_ms: Opti
             "The provider's rate limit is reached",
             "Wait, or use another model.",
         ),
-        _ if status == Some(413) || shows(&OVERFLOW_SIGNS) => (
+        _ if status == Some(413) || OVERFLOW.is_match(text.as_bytes()) => (
             Code::ContextOverflow,
             "Context overflow: the prompt is too large for the model",
             "Compact or reset the conversation, and check the model's contextWindow.",
         ),
-        None | Some(408 | 500..) => (
+        None | Some(408 | 409 | 498..) => (
             Code::ProviderUnavailable,
             "The provider is unavailable",
             "Try again, or use another model.",
         ),
         Some(_) => (
             Code::RequestRejected,
-            "The provider refused the request",
+            "The provider refused the call",
             "Check the model id, and the provider's baseUrl and api.",
         ),
     };
@@ -95,20 +106,34 @@ pub fn classify(status: Option<u16>, body_or_message: &str, retry_after_ms: Opti
         message: format!("{cause}{http}{said}. {fix}"),
         status,
         retry_after_ms,
+        retryable: matches!(code, Code::ProviderUnavailable | Code::RateLimited),
     }
+}
+
+fn status_in(json: &Value) -> Option<u16> {
+    let places = [
+        "/error/code",
+        "/error/status",
+        "/error/status_code",
+        "/0/error/code",
+        "/code",
+    ];
+    places.iter().find_map(|place| {
+        let field = json.pointer(place)?;
+        let number = field.as_u64().or_else(|| field.as_str()?.parse().ok())?;
+        (400..600).contains(&number).then_some(number as u16)
+    })
 }
 
 pub fn is_worth_retrying(error: &Error) -> bool {
-    let is_short = |wait_ms| wait_ms <= MAX_RETRY_WAIT_MS;
-    match error.code {
-        Code::ProviderUnavailable => error.retry_after_ms.is_none_or(is_short),
-        Code::RateLimited => error.retry_after_ms.is_some_and(is_short),
-        _ => false,
-    }
+    error.retryable
+        && error
+            .retry_after_ms
+            .is_none_or(|wait_ms| wait_ms <= MAX_RETRY_WAIT_MS)
 }
 
 /// The provider's own words, on one line.
-fn detail(body: &str) -> String {
+pub fn detail(body: &str) -> String {
     let json = serde_json::from_str(body).unwrap_or(Value::Null);
     let places = [
         "/error/message",
@@ -192,7 +217,7 @@ mod tests {
             (Some(503), Some(3_600_000), false),
             (Some(429), Some(MAX_RETRY_WAIT_MS), true),
             (Some(429), Some(MAX_RETRY_WAIT_MS + 1), false),
-            (Some(429), None, false),
+            (Some(429), None, true),
             (Some(402), Some(1), false),
             (Some(401), None, false),
             (Some(400), None, false),

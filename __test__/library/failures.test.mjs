@@ -113,7 +113,7 @@ describe("with a subscription", () => {
 
   test.each([
     [402, "COPILOT_BILLING"],
-    [429, "COPILOT_RATE_LIMITED"],
+    [403, "COPILOT_MODEL_UNAVAILABLE"],
   ])("a %i fails at the first response, as %s", async (status, code) => {
     const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
     model.respondWith(refusal(status, "Not now"));
@@ -123,6 +123,43 @@ describe("with a subscription", () => {
       message: expect.stringContaining("Not now"),
     });
     expect(model.requests).toHaveLength(1);
+  });
+
+  test.for([401, 429, 500])("the runtime mends one %i", async (status) => {
+    const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    model.enqueue(refusal(status, "Not now", { headers: { "retry-after": "1" } }), "Here.");
+    expect((await turn("Go")).text).toBe("Here.");
+  });
+
+  test.for([
+    ["a second 401", refusal(401, "Not now"), "COPILOT_AUTH_REJECTED", 2],
+    ["a 429 for spent credit", refusal(429, "quota_exceeded"), "COPILOT_BILLING", 1],
+    ["a 403 for spent credit", refusal(403, "Out of credits"), "COPILOT_BILLING", 1],
+    [
+      "a filtered reply",
+      { text: "Half", finishReason: "content_filter" },
+      "COPILOT_CONTENT_FILTERED",
+      1,
+    ],
+    [
+      "a reply that ends in an error",
+      { text: "Half", finishReason: "error" },
+      "COPILOT_PROVIDER_UNAVAILABLE",
+      1,
+    ],
+  ])("%s ends the turn", async ([, reply, code, requests]) => {
+    const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    model.respondWith(reply);
+    await expect(turn("Go")).rejects.toMatchObject({ code });
+    expect(model.requests).toHaveLength(requests);
+  });
+
+  test("a model that the plan lacks is named, with the way to list the others", async () => {
+    const { turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    await expect(turn("Go", { model: "gpt-9" })).rejects.toMatchObject({
+      code: "COPILOT_MODEL_UNAVAILABLE",
+      message: expect.stringMatching(/gpt-9.*copilot models/),
+    });
   });
 
   test("a rejected token's error names its source, never its value", async () => {

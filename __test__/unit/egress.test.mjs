@@ -21,10 +21,10 @@ test("a configured host that a fake-IP resolver maps into 198.18.0.0/15 is allow
 });
 
 test("the fake-IP allowance does not cover a private address beside it", async () => {
-  await expect(decide(["198.18.0.7", "10.0.0.7"])).rejects.toThrow(/private/);
+  expect(await decide(["198.18.0.7", "10.0.0.7"])).toEqual([]);
 });
 
 test("a private address is allowed only with the provider's opt-in", async () => {
-  await expect(decide(["10.0.0.7"])).rejects.toThrow(/private/);
+  expect(await decide(["10.0.0.7"])).toEqual([]);
   expect(await decide(["10.0.0.7"], true)).toEqual(["10.0.0.7"]);
 });

@@ -22,7 +22,7 @@ fuzz_target!(|data: &[u8]| {
     let tools = ToolSet::convert(serde_json::from_str(tools).unwrap());
     let mut state = TurnState::new(TurnRules {
         tools: Arc::new(tools),
-        ends_at_hopeless_call: true,
+        caps_output: data.len() % 2 == 0,
         ..TurnRules::default()
     });
     let (mut running, mut runs) = (vec![], 0);

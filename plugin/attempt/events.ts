@@ -8,6 +8,7 @@ import type { TurnState } from "./active-run.js";
 import type { ReplyStream } from "./reply-stream.js";
 import type { AnswerReview } from "./review.js";
 import type { Run } from "./scope.js";
+import { isAnswerText } from "./visible-text.js";
 
 interface Parts {
   state: TurnState;
@@ -69,8 +70,7 @@ export class TurnEvents {
     this.messages.push(message);
     this.#run.attempt.onRunProgress?.({ reason: `message:${message.role}`, backend: "copilot" });
     if (message.role !== "assistant") return;
-    const isShown =
-      message.stopReason !== "error" && (await review.accepts(message)) && !this.#isMuted();
+    const isShown = isAnswerText(message) && (await review.accepts(message)) && !this.#isMuted();
     await stream.endMessage(isShown ? message.text : "");
   }
 

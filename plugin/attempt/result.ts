@@ -5,7 +5,7 @@ import {
   formatErrorMessage,
   resolveAgentRunAbortLifecycleFields,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { TurnResult } from "../../lib/index.cjs";
+import type { Message, TurnResult } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
 import { hostFailure } from "../failure.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
@@ -14,12 +14,18 @@ import type { AttemptResult, HostMessage, Terminal } from "../types.js";
 import type { Deadline } from "./deadline.js";
 import { BlockedByHook } from "./hooks.js";
 import type { Run } from "./scope.js";
+import { isAnswerText } from "./visible-text.js";
 
 export interface Ending {
   terminal: Terminal;
   /** Absent if nothing was sent. */
   turn?: TurnResult;
+  /** The failure may pass, and the library has left its retries to the host. */
+  isRetryable?: boolean;
 }
+
+/** The built-in runtime's default. For a longer wait, the host turns to a fallback model if it has one. */
+const MAX_RETRY_DELAY_MS = 60_000;
 
 /** Throws an error of set-up, which the host shows as it is and does not retry. */
 export function terminalOf({ attempt, signal }: Run, deadline: Deadline, error: unknown): Terminal {
@@ -38,7 +44,7 @@ export function terminalOf({ attempt, signal }: Run, deadline: Deadline, error: 
 
 export function buildResult(
   { attempt, transcript }: Run,
-  { terminal, turn }: Ending,
+  { terminal, turn, isRetryable }: Ending,
   outcomes: ToolOutcomes,
   opening: HostMessage[],
 ): AttemptResult {
@@ -47,9 +53,7 @@ export function buildResult(
   const isComplete = terminal.kind === "ok";
   const answer = turn && isComplete ? lastAnswer(turn) : answers.at(-1);
   const assistant = answer && transcript.toHostAssistant(answer);
-  const assistantTexts = answers
-    .filter(({ text, stopReason }) => text && stopReason !== "error")
-    .map(({ text }) => text);
+  const assistantTexts = textsOf(messages);
   const tools = outcomes.toResult();
   const { hadSideEffects } = outcomes;
   const earlier = attempt.initialReplayState;
@@ -63,6 +67,7 @@ export function buildResult(
     sessionFileUsed: attempt.sessionFile,
     messagesSnapshot: [...opening, ...messages.map((message) => transcript.toHost(message))],
     assistantTexts,
+    ...{ answerSegments: answerSegments(messages, transcript) },
     lastAssistant: assistant,
     currentAttemptAssistant: assistant,
     currentAttemptCompletedAssistant: isComplete ? assistant : undefined,
@@ -83,8 +88,8 @@ export function buildResult(
       turnCompleted: isComplete && assistant?.stopReason !== "toolUse",
     }),
     cloudCodeAssistFormatError: false,
-    // The library has already retried the failures that are worth retrying.
-    providerRetryMaxRetries: 0,
+    providerRetryMaxRetries: isRetryable ? undefined : 0,
+    providerRetryMaxDelayMs: MAX_RETRY_DELAY_MS,
     currentAttemptReplayMetadata: {
       hadPotentialSideEffects: hadSideEffects,
       replaySafe: !hadSideEffects,
@@ -94,6 +99,21 @@ export function buildResult(
       replaySafe: !everHadSideEffects && !earlier?.replayInvalid,
     },
   };
+}
+
+function textsOf(messages: Message[]): string[] {
+  return messages.flatMap((message) => (isAnswerText(message) ? message.text : []));
+}
+
+/** The answers that a steering message followed. Without these the host delivers only the last. */
+function answerSegments(messages: Message[], transcript: Run["transcript"]): object[] {
+  return messages.flatMap((answer, at) => {
+    const isFollowed = messages[at + 1]?.role === "user";
+    if (!isFollowed || answer.role !== "assistant") return [];
+    const textEnd = textsOf(messages.slice(0, at + 1)).length;
+    const lastAssistant = transcript.toHostAssistant(answer);
+    return { textEnd, messageEnd: textEnd, finalMessageStart: textEnd, lastAssistant };
+  });
 }
 
 /** The last lifecycle event. A caller that may still fall back sends the final one itself. */

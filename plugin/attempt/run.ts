@@ -77,6 +77,7 @@ class AttemptRunner {
       (error: unknown): Ending => ({
         terminal: terminalOf(run, deadline, error),
         turn: error instanceof CopilotError ? error.partial : undefined,
+        isRetryable: this.#hostRetries && error instanceof CopilotError && error.retryable,
       }),
     );
     const { revisionReason } = this.#review;
@@ -133,6 +134,7 @@ class AttemptRunner {
         ...clientTools(attempt, this.#clientCalls),
       ],
       ...toolResultLimit(attempt),
+      callerRetries: this.#hostRetries,
       thinkLevel: attempt.thinkLevel,
       reasoningEffort: attempt.reasoningEffort,
       infiniteSessionConfig: attempt.infiniteSessionConfig ?? compactionSettings(attempt.config),
@@ -151,6 +153,11 @@ class AttemptRunner {
     } finally {
       this.#state.turn = undefined;
     }
+  }
+
+  /** The host's retry goes on from the transcript, so it needs a run that keeps and reads one. */
+  get #hostRetries(): boolean {
+    return this.#run.transcript.keepsMessages && !this.#run.isRaw;
   }
 
   async #admitPrompt(): Promise<PromptIdentity> {

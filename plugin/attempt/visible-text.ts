@@ -5,6 +5,7 @@ import {
   sanitizeAssistantVisibleText,
   stripInlineDirectiveTagsForDisplay,
 } from "openclaw/plugin-sdk/text-chunking";
+import type { Message } from "../../lib/index.cjs";
 
 const MAY_HOLD_MARKUP = /[<[]|MEDIA:/;
 const MEDIA_LINE = /^[ \t]*MEDIA:.*$\n?/gm;
@@ -12,6 +13,12 @@ const MEDIA_LINE = /^[ \t]*MEDIA:.*$\n?/gm;
 const UNFINISHED_MARKUP =
   /(?:\[(?:\[[^\]\n]{0,80}\]?)?|<\/?[a-z_]{0,20}|(?:^|\n)M(?:E(?:D(?:IA?)?)?)?)$/;
 const REPLY_TAG = /\[\[\s*reply_to(?:_current|\s*:\s*([^\]\n]+?))\s*\]\]/;
+
+/** Neither commentary nor half an answer that failed. */
+export function isAnswerText(message: Message): boolean {
+  if (message.role !== "assistant") return false;
+  return message.text !== "" && message.stopReason !== "error" && !message.isCommentary;
+}
 
 export function visibleText(raw: string, isComplete: boolean): string {
   const text = withoutMarkup(isComplete ? raw : raw.replace(UNFINISHED_MARKUP, "")).trim();

@@ -9,21 +9,18 @@ export interface FailedModel {
 
 /** Has the host try another auth profile or a fallback model, according to `reason`. */
 export function failoverError(
-  cause: Error & { code?: string; status?: number },
+  cause: Error & { code?: string; status?: number; retryAfterMs?: number },
   model: FailedModel,
   reason: string,
 ): Error {
-  const { message, code, status } = cause;
-  const fields = { name: "FailoverError", reason, code, status, rawError: message };
+  const { message, code, status, retryAfterMs } = cause;
+  const headers = retryAfterMs === undefined ? {} : { "retry-after": String(retryAfterMs / 1000) };
+  const fields = { name: "FailoverError", reason, code, status, headers, rawError: message };
   return Object.assign(new Error(message, { cause }), fields, model);
 }
 
 export function isFailoverError(error: Error): boolean {
   return error.name === "FailoverError";
-}
-
-export function contextOverflowError(cause: Error): Error {
-  return new Error(`Context overflow: ${cause.message}`, { cause });
 }
 
 export function isMissingGatewayCredentials(error: unknown): boolean {

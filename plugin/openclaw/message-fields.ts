@@ -51,3 +51,8 @@ export function factsOf(message: HostMessage): StoredFacts {
 export function isFailureNotice(message: HostMessage): boolean {
   return message.role === "custom" && message.customType === "run-failed-before-reply";
 }
+
+/** Marks a text block as a remark that is no part of the answer. */
+export function commentaryFields(id: string): { textSignature: string } {
+  return { textSignature: JSON.stringify({ v: 1, id, phase: "commentary" }) };
+}

@@ -9,6 +9,7 @@ import type {
   UserMessage,
 } from "../../lib/index.cjs";
 import type { AnyModel } from "../model.js";
+import { commentaryFields } from "../openclaw/message-fields.js";
 import { applyDeliveryTags, calculateCost } from "../openclaw/transcript.js";
 import type { HostAssistantMessage, HostMessage, HostModel, HostToolResult } from "../types.js";
 
@@ -50,7 +51,8 @@ export function toHostAssistant(message: AssistantMessage, model: AnyModel): Hos
   const { text, reasoning, toolCalls = [] } = message;
   const content: HostAssistantMessage["content"] = [];
   if (reasoning) content.push({ type: "thinking", thinking: reasoning });
-  if (text) content.push({ type: "text", text });
+  if (text)
+    content.push({ type: "text", text, ...(message.isCommentary && commentaryFields(message.id)) });
   for (const { id, name, arguments: args } of toolCalls) {
     content.push({ type: "toolCall", id, name, arguments: asRecord(args) });
   }

@@ -114,6 +114,8 @@ pub struct TurnOptions {
     pub think_level: Option<String>,
     /// A longer tool result loses its middle, as does one over half the context. CJK characters count four times.
     pub max_tool_result_chars: Option<usize>,
+    /// Ends the turn at a provider's first passing failure, with a `retryable` error, for a caller that retries.
+    pub caller_retries: Option<bool>,
 }
 
 #[derive(Deserialize, TS)]

@@ -7,6 +7,8 @@ use std::{
 };
 
 use super::record::ChatRecord;
+use same_file::Handle;
+
 use crate::{
     auth::Agent,
     error::{Code, Error, Result},
@@ -88,8 +90,13 @@ impl ChatFiles {
     pub fn try_lock(&self) -> io::Result<Option<File>> {
         let file = File::create(self.lock_path())?;
         match file.try_lock() {
-            // A reset may have removed the file between the two steps.
-            Ok(()) => Ok(self.lock_path().exists().then_some(file)),
+            Ok(()) => {
+                // A reset may have removed the file between the two steps, and a turn may have made another.
+                let locked = Handle::from_file(file.try_clone()?)?;
+                let is_current =
+                    Handle::from_path(self.lock_path()).is_ok_and(|named| named == locked);
+                Ok(is_current.then_some(file))
+            }
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }

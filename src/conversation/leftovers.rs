@@ -43,7 +43,7 @@ pub fn sweep_after_reset(files: &ChatFiles, attached: Option<&str>) {
         files,
         attached.or(record.session().map(|session| &*session.id)),
     );
-    if !files.folder().exists() {
+    if lock.is_ok() && !files.folder().exists() {
         _ = fs::remove_file(files.lock_path());
     }
 }

@@ -400,7 +400,8 @@ impl<'a> Conversation<'a> {
             && mem::take(&mut self.needs_sweep)
             && let Some(claim) = &self.claim
         {
-            sweep_sessions(claim.files(), named.as_deref());
+            let files = claim.files().clone();
+            _ = tokio::task::spawn_blocking(move || sweep_sessions(&files, named.as_deref())).await;
         }
     }
 }

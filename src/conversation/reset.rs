@@ -58,7 +58,7 @@ impl Reset {
         let Some(aside) = self.committed.lock().unwrap().take() else {
             return;
         };
-        aside.discard();
+        _ = self.pool.tasks.spawn_blocking(|| aside.discard()).await;
         let deleting = self.pool.tasks.spawn(self.clone().delete_sessions());
         _ = tokio::time::timeout(RELEASE_PATIENCE, deleting).await;
     }
@@ -74,10 +74,12 @@ impl Reset {
         if let Some(attached) = slot.take_if(|attached| !is_named(&attached.session().id)) {
             attached.delete().await;
         }
-        sweep_after_reset(
-            &self.files,
-            slot.as_ref().map(|attached| &*attached.session().id),
+        let (files, attached) = (
+            self.files.clone(),
+            slot.as_ref().map(|attached| attached.session().id.clone()),
         );
+        _ = tokio::task::spawn_blocking(move || sweep_after_reset(&files, attached.as_deref()))
+            .await;
     }
 
     fn storage_error(&self, error: &io::Error) -> Error {

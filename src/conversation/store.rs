@@ -21,6 +21,7 @@ use crate::{
     turn::{Message, SentForm},
 };
 
+const MAX_INCOGNITO_CHATS: usize = 4096;
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
 /// What of one conversation is not on disk.
@@ -30,6 +31,8 @@ struct InMemory {
     refused: Option<ChatRecord>,
     incognito: ChatRecord,
     incognito_journals: Journals,
+    /// Set if the chat is incognito.
+    last_turn: Option<Instant>,
 }
 
 #[derive(Clone, Default)]
@@ -229,11 +232,11 @@ impl Claim {
     pub fn journals(&self) -> Journals {
         if self.turn.incognito {
             let mut memory = self.store.memory.lock().unwrap();
-            return memory
-                .entry(self.files().clone())
-                .or_default()
-                .incognito_journals
-                .clone();
+            let kept = memory.entry(self.files().clone()).or_default();
+            kept.last_turn = Some(Instant::now());
+            let journals = kept.incognito_journals.clone();
+            forget_oldest_incognito(&mut memory);
+            return journals;
         }
         Journals {
             messages: Arc::new(Journal::File(self.files().journal())),
@@ -268,6 +271,18 @@ impl Claim {
         }
         self.turn.keep_in_memory(&mut memory, record.clone());
         true
+    }
+}
+
+fn forget_oldest_incognito(memory: &mut HashMap<ChatFiles, InMemory>) {
+    if memory.len() > MAX_INCOGNITO_CHATS {
+        let ages = memory
+            .iter()
+            .filter(|(_, kept)| kept.refused.is_none())
+            .filter_map(|(files, kept)| Some((kept.last_turn?, files)));
+        if let Some((_, oldest)) = ages.min_by_key(|(last_turn, _)| *last_turn) {
+            memory.remove(&oldest.clone());
+        }
     }
 }
 

@@ -148,8 +148,12 @@ impl Attached {
         self.route.as_ref().map(Route::arm)
     }
 
-    pub fn take_upstream_failure(&self) -> Option<Error> {
-        self.route.as_ref().and_then(Route::take_failure)
+    pub fn upstream_failure(&self) -> Option<Error> {
+        self.route.as_ref().and_then(Route::failure)
+    }
+
+    pub fn take_final_answer(&self) -> Option<String> {
+        self.route.as_ref().and_then(Route::take_final_answer)
     }
 
     /// The endpoint's own error if the proxy saw one, since the runtime rewrites or loses it. Else `error`, redacted.
@@ -158,7 +162,7 @@ impl Attached {
             error.code,
             Code::Aborted | Code::RuntimeLost | Code::Stalled | Code::LimitExceeded
         );
-        if let Some(upstream) = self.take_upstream_failure().filter(|_| !is_local) {
+        if let Some(upstream) = self.upstream_failure().filter(|_| !is_local) {
             return upstream;
         }
         let mut message = self.session.runtime.redact(&error.message);
@@ -176,7 +180,8 @@ impl Attached {
 
     pub async fn delete(self) {
         self.detach().await;
-        files::remove_session(&self.session.home, &self.session.id);
+        let Session { home, id, .. } = self.session.clone();
+        _ = tokio::task::spawn_blocking(move || files::remove_session(&home, &id)).await;
     }
 }
 

@@ -165,7 +165,10 @@ impl Pool {
             let opened = proxy
                 .route(endpoint.clone(), &spec.runtime.process.env)
                 .await?;
-            opened.hide_overflows();
+            opened.join_pool();
+            if settings.options.caps_output {
+                opened.cap_output();
+            }
             route = Some(opened);
         }
         let session = Session {

@@ -1,7 +1,8 @@
 //! The way to one endpoint: directly to vetted addresses, or through a forward proxy.
 
+use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use hyper::Response;
@@ -10,7 +11,12 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Body, Request, redirect};
 use url::{Position, Url};
 
+use tokio::time::{Instant, sleep};
+
+use super::causes::causes;
+use super::lock::lock;
 use super::network::{endpoint_addresses, hostname, proxy_addresses};
+use super::request_body::RequestBody;
 use super::tls;
 use super::trust::{Peer, Tls, Trust};
 use crate::api::{AddressQuery, Network};
@@ -20,7 +26,10 @@ use crate::provider::{RequestOptions, TlsOptions};
 const MAX_IDLE_CONNECTIONS: usize = 64;
 const IDLE_CONNECTION_LIFE: Duration = Duration::from_secs(90);
 /// For the lookup, the dial, the tunnel and the handshakes together.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a server that refuses connections has to finish its restart.
+const RESTART_PATIENCE: Duration = Duration::from_secs(8);
+const REDIAL_INTERVAL: Duration = Duration::from_millis(250);
 /// Keeps NAT from forgetting a connection while a model thinks in silence.
 const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 /// Stands in a URL for the first hop where its own name cannot. It is never looked up.
@@ -28,7 +37,8 @@ const ALIAS: &str = "first-hop.invalid";
 
 #[derive(Clone)]
 pub struct Client {
-    http: reqwest::Client,
+    http: Arc<Mutex<reqwest::Client>>,
+    dialer: Dialer,
     /// What a direct request's URL calls the endpoint. reqwest takes the TLS server name from there.
     direct_name: Option<String>,
     /// The server that is dialled, in words for an error.
@@ -40,7 +50,36 @@ pub struct ProxySettings {
     pub tls: TlsOptions,
 }
 
+/// All that shapes a connection.
+#[derive(Clone)]
+struct Dialer {
+    tls: Arc<rustls::ClientConfig>,
+    first_hop: FirstHop,
+    proxy: Option<reqwest::Proxy>,
+}
+
+impl Dialer {
+    fn without_connections(&self) -> Result<reqwest::Client> {
+        let builder = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tcp_keepalive(TCP_KEEPALIVE)
+            .pool_idle_timeout(IDLE_CONNECTION_LIFE)
+            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
+            .tls_backend_preconfigured((*self.tls).clone())
+            .dns_resolver(self.first_hop.clone());
+        let builder = self
+            .proxy
+            .iter()
+            .cloned()
+            .fold(builder, reqwest::ClientBuilder::proxy);
+        builder.build().map_err(unusable)
+    }
+}
+
 /// Whatever name it is asked, it answers for the one server that its client dials.
+#[derive(Clone)]
 enum FirstHop {
     Endpoint(Arc<dyn Network>, AddressQuery),
     Proxy(String),
@@ -61,13 +100,6 @@ impl Client {
                 &request.tls.clone().unwrap_or_default(),
             )
             .await?;
-        let builder = reqwest::Client::builder()
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .tcp_keepalive(TCP_KEEPALIVE)
-            .pool_idle_timeout(IDLE_CONNECTION_LIFE)
-            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS);
         let Some(ProxySettings {
             url: mut proxy_url,
             tls,
@@ -85,12 +117,14 @@ impl Client {
                 hostname: hostname(url).to_owned(),
                 allow_private_network: request.allows_private_network(),
             };
-            let http = builder
-                .tls_backend_preconfigured(config)
-                .dns_resolver(FirstHop::Endpoint(network, query))
-                .build();
+            let dialer = Dialer {
+                tls: config.into(),
+                first_hop: FirstHop::Endpoint(network, query),
+                proxy: None,
+            };
             return Ok(Self {
-                http: http.map_err(unusable)?,
+                http: Arc::new(dialer.without_connections()?.into()),
+                dialer,
                 direct_name: Some(name.unwrap_or_else(|| ALIAS.into())),
                 first_hop: authority(url).to_owned(),
             });
@@ -108,19 +142,25 @@ impl Client {
             endpoint_tls,
             proxy_tls.map(|tls| (hostname(&proxy_url).to_owned(), tls)),
         )?;
-        let builder = builder.proxy(reqwest::Proxy::all(proxy_url).map_err(unusable)?);
-        let http = builder
-            .tls_backend_preconfigured(config)
-            .dns_resolver(resolver)
-            .build();
+        let proxy = Some(reqwest::Proxy::all(proxy_url).map_err(unusable)?);
+        let dialer = Dialer {
+            tls: config.into(),
+            first_hop: resolver,
+            proxy,
+        };
         Ok(Self {
-            http: http.map_err(unusable)?,
+            http: Arc::new(dialer.without_connections()?.into()),
+            dialer,
             direct_name: None,
             first_hop,
         })
     }
 
-    pub async fn send(&self, mut request: Request) -> reqwest::Result<Response<Body>> {
+    pub async fn send(
+        &self,
+        mut request: Request,
+        body: RequestBody,
+    ) -> reqwest::Result<Response<Body>> {
         if let Some(name) = &self.direct_name {
             let authority = HeaderValue::from_str(authority(request.url()));
             request
@@ -128,13 +168,31 @@ impl Client {
                 .extend(authority.map(|authority| (HOST, authority)));
             _ = request.url_mut().set_host(Some(name));
         }
-        // The URL can hold a secret in its query.
-        self.http
-            .execute(request)
-            .await
-            .map(Response::from)
-            .map_err(reqwest::Error::without_url)
+        let began = Instant::now();
+        loop {
+            let mut with_body = request.try_clone().expect("it has no body");
+            *with_body.body_mut() = Some(Body::wrap(body.clone()));
+            let sending = lock(&self.http).execute(with_body);
+            let error = match sending.await {
+                Ok(response) => return Ok(response.into()),
+                Err(error) => error,
+            };
+            if !is_refused(&error) || began.elapsed() > RESTART_PATIENCE {
+                // What broke one kept-alive connection has most likely broken the others.
+                if let Ok(fresh) = self.dialer.without_connections() {
+                    *lock(&self.http) = fresh;
+                }
+                // The URL can hold a secret in its query.
+                return Err(error.without_url());
+            }
+            sleep(REDIAL_INTERVAL).await;
+        }
     }
+}
+
+fn is_refused(error: &reqwest::Error) -> bool {
+    let mut io_errors = causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>());
+    error.is_connect() && io_errors.any(|error| error.kind() == io::ErrorKind::ConnectionRefused)
 }
 
 impl Resolve for FirstHop {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use http_body_util::{Either, Limited};
+use http_body_util::Either;
 use hyper::body::{Body, Incoming};
 use hyper::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use hyper::http::request::Parts;
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -67,16 +68,19 @@ impl Forwarder {
         upstream: &Arc<Upstream>,
         attempt: &CancellationToken,
     ) -> Result<Reply, UpstreamFailure> {
-        if let Some(error) = upstream.take_next_reply() {
-            return Err(UpstreamFailure::hopeless(StatusCode::BAD_REQUEST, error));
-        }
         let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
             UpstreamFailure::refused(
                 Code::LimitExceeded,
                 format!("{MAX_CONCURRENT_REQUESTS} model requests are already running. Run fewer at once."),
             )
         })?;
-        let sending = upstream.client.send(outgoing(request, &upstream.target)?);
+        let (head, body) = request.into_parts();
+        if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
+            return Err(UpstreamFailure::too_large());
+        }
+        let sending = upstream
+            .client
+            .send(outgoing(&head, &upstream.target)?, body.into());
         let response = timeout(IDLE_TIMEOUT, sending)
             .await
             .map_err(|_| UpstreamFailure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
@@ -107,11 +111,8 @@ fn split_route(uri: &Uri) -> Option<(&str, &str)> {
     Some(requested.split_at(requested.find('/')?))
 }
 
-fn outgoing(
-    request: Request<Incoming>,
-    target: &Target,
-) -> Result<reqwest::Request, UpstreamFailure> {
-    let (head, body) = request.into_parts();
+/// Without its body.
+fn outgoing(head: &Parts, target: &Target) -> Result<reqwest::Request, UpstreamFailure> {
     let url = split_route(&head.uri)
         .filter(|_| head.method == Method::POST)
         .and_then(|(_, requested)| upstream_url(&target.base_url, &target.operation, requested))
@@ -124,11 +125,7 @@ fn outgoing(
                 ),
             )
         })?;
-    if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
-        return Err(UpstreamFailure::too_large());
-    }
-    let mut request = reqwest::Request::new(head.method, url);
-    *request.body_mut() = Some(reqwest::Body::wrap(Limited::new(body, MAX_REQUEST_BYTES)));
+    let mut request = reqwest::Request::new(Method::POST, url);
     *request.headers_mut() = outgoing_headers(&head.headers, target);
     Ok(request)
 }

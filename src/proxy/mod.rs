@@ -15,6 +15,7 @@ mod lock;
 mod network;
 mod path;
 mod reply;
+mod request_body;
 mod roots;
 mod route;
 mod screen;

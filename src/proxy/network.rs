@@ -19,7 +19,16 @@ pub async fn endpoint_addresses(
     query: &AddressQuery,
 ) -> Result<Vec<IpAddr>> {
     let hostname = &query.hostname;
-    match promptly(network.resolve_addresses(query)).await? {
+    let answer = promptly(network.resolve_addresses(query))
+        .await
+        .map_err(|error| {
+            // Node names its resolver in each of that one's errors.
+            match error.message.contains("getaddrinfo") {
+                true => not_resolved(hostname, &error),
+                false => error,
+            }
+        });
+    match answer? {
         Some(vetted) => admit(hostname, vetted, Reach::Private),
         None => admit(hostname, look_up(hostname).await?, furthest_reach(query)),
     }
@@ -43,14 +52,16 @@ fn furthest_reach(query: &AddressQuery) -> Reach {
 async fn look_up(hostname: &str) -> Result<Vec<IpAddr>> {
     let found = tokio::net::lookup_host((hostname, 0))
         .await
-        .map_err(|error| {
-            classify(
-                None,
-                &format!("the name {hostname} was not resolved ({error})"),
-                None,
-            )
-        })?;
+        .map_err(|error| not_resolved(hostname, &error))?;
     Ok(found.map(|address| address.ip()).collect())
+}
+
+fn not_resolved(hostname: &str, cause: &dyn std::fmt::Display) -> Error {
+    classify(
+        None,
+        &format!("the name {hostname} was not resolved ({cause})"),
+        None,
+    )
 }
 
 /// One bad answer refuses all, since a name that mixes them is being used to reach the bad one.
@@ -68,7 +79,10 @@ fn admit(hostname: &str, mut addresses: Vec<IpAddr>, furthest: Reach) -> Result<
             "resolves to a private or special-use address. If you trust it, set the provider's \
              request.allowPrivateNetwork to true."
         }
-        None => "has no address that may be dialled. Check the provider's baseUrl.",
+        None => {
+            "has no address that may be dialled. Check the provider's baseUrl. If it is a private address that \
+             you trust, set the provider's request.allowPrivateNetwork to true."
+        }
     };
     Err(Error::new(
         Code::EndpointRefused,

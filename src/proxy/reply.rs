@@ -65,7 +65,10 @@ impl UpstreamFailure {
 
     pub fn hopeless(status: StatusCode, error: Error) -> Self {
         let reply = Box::new(own_reply(status, &error.message, false));
-        Self { error, reply }
+        Self {
+            error: error.into_final(),
+            reply,
+        }
     }
 
     /// A connection that could not be made is hopeless. One that broke may just have been stale.
@@ -121,8 +124,8 @@ impl UpstreamFailure {
             .headers
             .get(SHOULD_RETRY)
             .is_some_and(|value| value == "false");
-        let should_retry = !is_final && is_worth_retrying(&error);
-        let reply = Box::new(reply(head.status, headers, text, should_retry));
+        let error = if is_final { error.into_final() } else { error };
+        let reply = Box::new(reply(head.status, headers, text, is_worth_retrying(&error)));
         Self { error, reply }
     }
 

@@ -10,8 +10,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
 use super::lock::lock;
+use super::screen::Findings;
 use crate::error::{Code, Error};
-use crate::failure::is_worth_retrying;
 use crate::provider::{Endpoint, SessionProvider, Target};
 use crate::secret::{Secret, redact};
 use crate::text::random_id;
@@ -28,10 +28,11 @@ pub struct Upstream {
     attempt: Mutex<Weak<DropGuard>>,
     /// A child of this is cancelled when its attempt ends, and all are when the route is dropped.
     removed: CancellationToken,
-    failure: Mutex<Option<Error>>,
-    /// The answer to the retry that the runtime is about to make.
-    next_reply: Mutex<Option<Error>>,
-    hides_overflows: AtomicBool,
+    /// Of the latest request. A pool's session makes one at a time, and nobody else reads this.
+    latest: Mutex<Findings>,
+    /// A pool acts on failures itself, so the runtime is told less of them.
+    is_in_pool: AtomicBool,
+    caps_output: AtomicBool,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -67,9 +68,9 @@ impl Routes {
             token,
             attempt: Mutex::default(),
             removed: CancellationToken::new(),
-            failure: Mutex::default(),
-            next_reply: Mutex::default(),
-            hides_overflows: false.into(),
+            latest: Mutex::default(),
+            is_in_pool: false.into(),
+            caps_output: false.into(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
         Route {
@@ -85,34 +86,40 @@ impl Routes {
         let upstream = lock(&self.0).get(id)?.clone();
         let attempt = lock(&upstream.attempt).upgrade()?;
         let is_own = upstream.token.expose().as_bytes().ct_eq(token);
-        bool::from(is_own).then(|| (upstream, attempt.token().clone()))
+        // After an output limit the runtime asks for more at once, before a turn can stop it.
+        let is_spent = upstream.caps_output.load(Ordering::Relaxed)
+            && lock(&upstream.latest).reached_output_limit;
+        (bool::from(is_own) && !is_spent).then(|| (upstream, attempt.token().clone()))
     }
 }
 
 impl Upstream {
-    /// The headers are out, so it is too late to tell the runtime not to retry.
-    pub fn record_embedded(&self, error: Error) {
-        let is_hopeless = match error.code {
-            Code::ContextOverflow => self.hides(&error),
-            _ => !is_worth_retrying(&error),
-        };
-        *lock(&self.next_reply) = is_hopeless.then(|| error.clone());
-        self.record(Some(error));
+    pub fn is_in_pool(&self) -> bool {
+        self.is_in_pool.load(Ordering::Relaxed)
     }
 
+    /// Told of an overflow, the runtime would compact by itself.
     pub fn hides(&self, error: &Error) -> bool {
-        error.code == Code::ContextOverflow && self.hides_overflows.load(Ordering::Relaxed)
+        error.code == Code::ContextOverflow && self.is_in_pool()
     }
 
-    pub fn take_next_reply(&self) -> Option<Error> {
-        lock(&self.next_reply).take()
+    /// Replaces all that is known of the latest request.
+    pub fn record(&self, error: Option<Error>) {
+        *lock(&self.latest) = Findings::default();
+        self.note(Findings {
+            error,
+            ..Findings::default()
+        });
     }
 
-    pub fn record(&self, failure: Option<Error>) {
-        if let Some(error) = &failure {
+    pub fn note(&self, findings: Findings) {
+        if let Some(error) = &findings.error {
             tracing::debug!("A BYOK request failed: {error}");
         }
-        *lock(&self.failure) = failure;
+        let mut latest = lock(&self.latest);
+        latest.error = latest.error.take().or(findings.error);
+        latest.final_answer = findings.final_answer.or(latest.final_answer.take());
+        latest.reached_output_limit |= findings.reached_output_limit;
     }
 }
 
@@ -122,16 +129,23 @@ impl Route {
         &self.session_provider
     }
 
-    /// Keeps the runtime from compacting by itself, for an owner that does so.
-    pub fn hide_overflows(&self) {
-        self.upstream.hides_overflows.store(true, Ordering::Relaxed);
+    pub fn join_pool(&self) {
+        self.upstream.is_in_pool.store(true, Ordering::Relaxed);
+    }
+
+    /// Once a reply has reached the output limit, the attempt's further requests are refused.
+    pub fn cap_output(&self) {
+        self.upstream.caps_output.store(true, Ordering::Relaxed);
+    }
+
+    pub fn take_final_answer(&self) -> Option<String> {
+        lock(&self.upstream.latest).final_answer.take()
     }
 
     pub fn arm(&self) -> Armed {
         let mut running = lock(&self.upstream.attempt);
         let attempt = running.upgrade().unwrap_or_else(|| {
             self.upstream.record(None);
-            self.upstream.take_next_reply();
             Arc::new(self.upstream.removed.child_token().drop_guard())
         });
         *running = Arc::downgrade(&attempt);
@@ -143,8 +157,8 @@ impl Route {
     }
 
     /// The latest request's real failure, classified and redacted. A success or a new attempt clears it.
-    pub fn take_failure(&self) -> Option<Error> {
-        lock(&self.upstream.failure).take()
+    pub fn failure(&self) -> Option<Error> {
+        lock(&self.upstream.latest).error.clone()
     }
 }
 

@@ -1,6 +1,6 @@
-//! Reads a successful reply line by line as it passes, for errors in it and for what the runtime cannot take.
+//! Reads a successful reply as it passes, for errors in it and for what the runtime cannot take or does not tell.
 
-use std::sync::LazyLock;
+use std::{mem, sync::LazyLock};
 
 use bytes::{Bytes, BytesMut};
 use regex::bytes::Regex;
@@ -13,71 +13,116 @@ use crate::{
     secret::{Secret, redact},
 };
 
-/// A longer line is passed on unread.
-const MAX_LINE_BYTES: usize = 1 << 20;
+/// A longer line, or a longer reply that is no event stream, is passed on unread.
+const MAX_HELD_BYTES: usize = 1 << 20;
 
 /// Quotes in a model's text are escaped, so these match little but the reply's own structure.
-static WORTH_PARSING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""error"|"tool_calls""#).expect("a valid pattern"));
+static WORTH_PARSING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r#""(error|tool_calls|length|max_tokens|response\.incomplete|final_answer)"|event: ?error"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+#[derive(Default)]
+pub struct Findings {
+    pub error: Option<Error>,
+    pub reached_output_limit: bool,
+    /// A Responses reply's answer, without the commentary before it.
+    pub final_answer: Option<String>,
+}
 
 pub struct Screen<'a> {
     secrets: &'a [Secret],
+    is_event_stream: Option<bool>,
+    /// Passes on nothing from an error on. Otherwise the error is passed on, redacted.
+    stops_at_error: bool,
     /// The start of a line. The runtime could do nothing with it yet.
     held: BytesMut,
+    is_in_error_event: bool,
     call_ids: CallIds,
-    error: Option<Error>,
+    findings: Findings,
 }
 
 impl<'a> Screen<'a> {
-    pub fn new(secrets: &'a [Secret]) -> Self {
+    pub fn new(secrets: &'a [Secret], stops_at_error: bool) -> Self {
         Self {
             secrets,
+            is_event_stream: None,
+            stops_at_error,
             held: BytesMut::new(),
+            is_in_error_event: false,
             call_ids: CallIds::default(),
-            error: None,
+            findings: Findings::default(),
         }
     }
 
-    /// What may be passed on, now that `piece` has come.
-    pub fn pass(&mut self, piece: BytesMut, is_last: bool) -> Bytes {
+    /// What may be passed on now that `piece` has come, and what was found in it.
+    pub fn pass(&mut self, piece: BytesMut, is_last: bool) -> (Bytes, Findings) {
+        // By its first character, since some servers name the wrong content type.
+        if let (None, Some(first)) = (self.is_event_stream, piece.trim_ascii_start().first()) {
+            self.is_event_stream = Some(!b"{[".contains(first));
+        }
+        let is_event_stream = self.is_event_stream == Some(true);
         let line_end = memchr::memrchr2(b'\n', b'\r', &piece).map(|at| self.held.len() + at + 1);
         self.held.unsplit(piece);
-        let ready = match line_end {
+        let ready = match line_end.filter(|_| is_event_stream) {
             _ if is_last => self.held.split(),
             Some(end) => self.held.split_to(end),
-            None if self.held.len() > MAX_LINE_BYTES => self.held.split(),
-            None => return Bytes::new(),
+            None if self.held.len() > MAX_HELD_BYTES => self.held.split(),
+            None => BytesMut::new(),
         };
-        if !WORTH_PARSING.is_match(&ready[..]) {
-            return ready.freeze();
+        if !self.is_in_error_event && !WORTH_PARSING.is_match(&ready) {
+            return (ready.freeze(), Findings::default());
         }
         let mut passed = Vec::with_capacity(ready.len());
-        for line in ready.split_inclusive(|&byte| byte == b'\n') {
-            let json = line.strip_prefix(b"data:").unwrap_or(line).trim_ascii();
-            match self.rewrite(json) {
-                Some(event) => {
-                    let end = line.trim_ascii_end().len();
-                    passed.extend(
-                        [&line[..end - json.len()], event.as_bytes(), &line[end..]].concat(),
-                    );
-                }
+        for line in ready.split_inclusive(|&byte| is_event_stream && byte == b'\n') {
+            let data = line.strip_prefix(b"data:").unwrap_or(line).trim_ascii();
+            let rewritten = self.read(data);
+            if self.stops_at_error && self.findings.error.is_some() {
+                break;
+            }
+            let end = line.trim_ascii_end().len();
+            match rewritten {
+                Some(event) => passed
+                    .extend([&line[..end - data.len()], event.as_bytes(), &line[end..]].concat()),
                 None => passed.extend_from_slice(line),
             }
         }
-        passed.into()
+        (passed.into(), mem::take(&mut self.findings))
     }
 
-    pub fn take_error(&mut self) -> Option<Error> {
-        self.error.take()
-    }
-
-    fn rewrite(&mut self, json: &[u8]) -> Option<String> {
-        WORTH_PARSING.find(json)?;
-        let mut event: Value = serde_json::from_slice(json).ok()?;
-        if is_error(&event) {
-            let redacted = redact(&event.to_string(), self.secrets);
-            self.error = Some(classify(None, &redacted, None));
+    /// Returns what is to replace `data`, if anything.
+    fn read(&mut self, data: &[u8]) -> Option<String> {
+        if let Some(name) = data.strip_prefix(b"event:") {
+            self.is_in_error_event = name.trim_ascii() == b"error";
+            return None;
+        }
+        let is_named_error = !data.is_empty() && mem::take(&mut self.is_in_error_event);
+        if !is_named_error && !WORTH_PARSING.is_match(data) {
+            return None;
+        }
+        let mut event: Value = serde_json::from_slice(data).unwrap_or_default();
+        let finish_reason = &event["choices"][0]["finish_reason"];
+        if is_named_error || is_error(&event) {
+            let redacted = redact(&String::from_utf8_lossy(data), self.secrets);
+            let cause = match &event["choices"][0]["error"] {
+                Value::Null => redacted.clone(),
+                error => redact(&format!(r#"{{"error":{error}}}"#), self.secrets),
+            };
+            self.findings.error = Some(classify(None, &cause, None));
             return Some(redacted);
+        }
+        if finish_reason == "error" {
+            self.findings.error = Some(classify(None, "the reply ended with an error", None));
+        }
+        self.findings.reached_output_limit |= finish_reason == "length"
+            || event["delta"]["stop_reason"] == "max_tokens"
+            || event["response"]["incomplete_details"]["reason"] == "max_output_tokens";
+        if event["type"] == "response.output_item.done" && event["item"]["phase"] == "final_answer"
+        {
+            let parts = event["item"]["content"].as_array().into_iter().flatten();
+            self.findings.final_answer =
+                Some(parts.filter_map(|part| part["text"].as_str()).collect());
         }
         self.call_ids
             .complete(&mut event)
@@ -88,5 +133,45 @@ impl<'a> Screen<'a> {
 fn is_error(event: &Value) -> bool {
     let is_set =
         |error: &Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
-    event["type"] == "error" || is_set(&event["error"]) || is_set(&event["response"]["error"])
+    let errors = [
+        &event["error"],
+        &event["response"]["error"],
+        &event["choices"][0]["error"],
+        &event[0]["error"],
+    ];
+    event["type"] == "error" || event["object"] == "error" || errors.into_iter().any(is_set)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_is_found_and_redacted_wherever_the_reply_is_split() {
+        let secrets = ["sk-secret-key".into()];
+        for reply in [
+            "data: {}\n\ndata: {\"error\":{\"message\":\"No sk-secret-key\"}}\n\n",
+            "event: error\r\ndata: {\"message\":\"No sk-secret-key\"}\r\n\r\n",
+            "event: error\ndata: No sk-secret-key\n\n",
+            "{\n  \"error\": {\n    \"message\": \"No sk-secret-key\"\n  }\n}\n",
+        ] {
+            for at in 0..reply.len() {
+                let mut screen = Screen::new(&secrets, false);
+                let (first, early) = screen.pass(reply[..at].into(), false);
+                let (second, late) = screen.pass(reply[at..].into(), true);
+                assert_eq!(
+                    [first, second].concat(),
+                    reply.replace("sk-secret-key", "[redacted]").as_bytes()
+                );
+                assert!(
+                    early
+                        .error
+                        .or(late.error)
+                        .unwrap()
+                        .message
+                        .contains("No [redacted]")
+                );
+            }
+        }
+    }
 }

@@ -69,7 +69,7 @@ impl Relay {
     }
 
     async fn pump(&mut self, route: &Upstream, last_piece: &Mutex<Instant>) -> Result<()> {
-        let mut screen = Screen::new(&route.target.secrets);
+        let mut screen = Screen::new(&route.target.secrets, route.is_in_pool());
         loop {
             let mut next = Some(next_chunk(&mut self.upstream).await);
             *lock(last_piece) = Instant::now();
@@ -84,11 +84,11 @@ impl Relay {
                     next = next_chunk(&mut self.upstream).now_or_never();
                 }
             }
-            let piece = screen.pass(merged, matches!(next, Some(Ok(None))));
-            if let Some(error) = screen.take_error() {
-                route.record_embedded(error);
-            }
-            if !piece.is_empty() && self.queue.send(Some(piece)).await.is_err() {
+            let (piece, findings) = screen.pass(merged, matches!(next, Some(Ok(None))));
+            // The runtime takes some errors for an answer, but never a cut.
+            let must_cut = findings.error.is_some() && route.is_in_pool();
+            route.note(findings);
+            if (!piece.is_empty() && self.queue.send(Some(piece)).await.is_err()) || must_cut {
                 return Ok(());
             }
             if let Some(end) = next {

@@ -129,7 +129,7 @@ async fn a_token_works_only_on_its_own_route_and_only_while_armed() {
 
     drop(second);
     assert!(is_refused(&mine, &mine).await);
-    assert_eq!(mine.take_failure(), None);
+    assert_eq!(mine.failure(), None);
 }
 
 #[tokio::test]
@@ -190,21 +190,18 @@ async fn the_latest_failure_is_kept_until_a_success() {
     let limited = "HTTP/1.1 429 Slow\r\nretry-after: 3600\r\nconnection: close\r\n\r\n";
 
     assert!(exchange(limited).await.contains("x-should-retry: false"));
-    let failure = route.take_failure().unwrap();
+    let failure = route.failure().unwrap();
     assert_eq!(
         (failure.code, failure.retry_after_ms),
         (Code::RateLimited, Some(3_600_000))
     );
 
     exchange(&format!("{CHUNKED}5\r\nhal")).await;
-    assert_eq!(
-        route.take_failure().unwrap().code,
-        Code::ProviderUnavailable
-    );
+    assert_eq!(route.failure().unwrap().code, Code::ProviderUnavailable);
 
     exchange(limited).await;
     exchange(OK).await;
-    assert_eq!(route.take_failure(), None);
+    assert_eq!(route.failure(), None);
 }
 
 #[tokio::test]

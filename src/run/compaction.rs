@@ -18,7 +18,7 @@ use crate::{
     runtime::session::UserInput,
     text::random_id,
     tokens::estimate,
-    turn::{Compaction, Ending, Message, Usage},
+    turn::{Compaction, Ending, Message, Retries, Usage},
 };
 
 const NOTHING: &str = "Nothing to compact.";
@@ -157,7 +157,12 @@ impl<'a> Compactor<'a> {
         };
         let mut one_off =
             Conversation::open(pool, &plan.spec, SessionSlot::unshared(), None, None).await?;
-        let mut exchange = Exchange::new(self.context, audience, &settings, &input);
+        // A caller that tried again would lose the parts that are done.
+        let retries = Retries {
+            by_caller: false,
+            ..plan.retries()
+        };
+        let mut exchange = Exchange::new(self.context, audience, &settings, &input, retries);
         let step = exchange.run(&mut one_off).await;
         one_off.detach().await;
         let progress = exchange.state.take_progress();

@@ -29,6 +29,9 @@ use crate::{
 /// The first delta goes at once; those that follow within this time go together.
 const DELTA_INTERVAL: Duration = Duration::from_millis(8);
 
+/// No timer of a running process is this late.
+const PAUSE_SIGN: Duration = Duration::from_millis(500);
+
 enum Done {
     Called(Result<()>),
     Delivered,
@@ -126,7 +129,7 @@ impl<'a, 'c> Driver<'a, 'c> {
                 Some(done) = self.tasks.next() => self.on_done(done),
                 () = self.control.changed.notified() => self.step(|_| {}),
                 event = self.subscription.events.recv() => self.on_event(event),
-                () = &mut alarm => self.on_alarm(),
+                () = &mut alarm => self.on_alarm(alarm.deadline()),
             }
             self.act();
         }
@@ -152,7 +155,18 @@ impl<'a, 'c> Driver<'a, 'c> {
     fn on_event(&mut self, event: Option<Event>) {
         match event {
             Some(Event::RuntimeRequest(request)) => self.ask_caller(request),
-            Some(event) => self.step(|state| state.handle(event)),
+            Some(mut event) => {
+                match &mut event {
+                    Event::CallFailed(call) => {
+                        call.upstream_error = self.session().upstream_failure()
+                    }
+                    Event::Answered { data, .. } => {
+                        data.final_answer = self.session().take_final_answer()
+                    }
+                    _ => {}
+                }
+                self.step(|state| state.handle(event));
+            }
             None => {
                 let flooded = || {
                     Error::new(
@@ -211,7 +225,11 @@ impl<'a, 'c> Driver<'a, 'c> {
         }
     }
 
-    fn on_alarm(&mut self) {
+    fn on_alarm(&mut self, due: Instant) {
+        // The process was paused, and the answer may be waiting unread.
+        if due.elapsed() > PAUSE_SIGN {
+            self.last_progress = Instant::now();
+        }
         if self.deadline() <= Instant::now() {
             let cause = if self.delivering {
                 "`onEvent` did not return"
@@ -222,7 +240,11 @@ impl<'a, 'c> Driver<'a, 'c> {
                 "The turn timed out: {cause} for {} ms. Try again, or raise `inactivityTimeoutMs` for a slow model.",
                 self.inactivity.as_millis()
             );
-            self.step(|state| state.fail(Error::new(Code::Stalled, message)));
+            let error = Error {
+                retryable: !self.delivering,
+                ..Error::new(Code::Stalled, message)
+            };
+            self.step(|state| state.fail(error));
         }
     }
 
@@ -230,9 +252,8 @@ impl<'a, 'c> Driver<'a, 'c> {
         while let Some(action) = self.state.next_action() {
             match action {
                 Action::AnswerTool { request_id, output } => {
-                    self.session
-                        .runtime
-                        .answer_tool(&self.session.id, &request_id, &output)
+                    let Session { runtime, id, .. } = &self.session;
+                    self.await_call(runtime.answer_tool(id, &request_id, &output).boxed());
                 }
                 Action::Record(message) => self.record(message),
                 Action::BlockModel => self.armed = None,

@@ -16,7 +16,7 @@ use crate::{
         Runtime,
         session::{Settings, UserInput},
     },
-    turn::{Ending, Message, SentForm, TurnRules, TurnState, User},
+    turn::{Ending, Message, Retries, SentForm, TurnRules, TurnState, User},
 };
 
 /// A runtime that dies this often in a row is being killed by the turn itself.
@@ -60,12 +60,14 @@ impl<'a> Exchange<'a> {
         audience: Audience<'a>,
         settings: &'a Settings,
         input: &'a UserInput,
+        retries: Retries,
     ) -> Self {
         let prompt = User::from(input.clone());
         let plan = &context.plan;
         let state = TurnState::new(TurnRules {
             tools: settings.tools.clone(),
-            ends_at_hopeless_call: plan.is_subscription(),
+            retries,
+            caps_output: settings.options.caps_output,
             compat_key: plan.spec.compat_key(),
             prompt_key: SentForm::user_key(&prompt),
         });
@@ -264,15 +266,8 @@ fn next_move(state: &TurnState, ready: &Ready, may_replace_session: bool) -> Mov
 }
 
 fn name_true_cause(driver: &mut Driver) {
-    let cause = match driver.state.ending() {
-        Some(Ending::Failed(error)) => Some(driver.session().true_cause(error.clone())),
-        // The runtime takes a reply that is nothing but an error for an empty answer.
-        Some(Ending::Completed) if driver.state.progress().text.is_empty() => {
-            driver.session().take_upstream_failure()
-        }
-        _ => None,
-    };
-    if let Some(error) = cause {
+    if let Some(Ending::Failed(error)) = driver.state.ending() {
+        let error = driver.session().true_cause(error.clone());
         driver.state.overrule(error);
     }
 }

@@ -16,6 +16,7 @@ use crate::{
         session::{Effort, Options, Settings},
     },
     tools::ToolSet,
+    turn::Retries,
 };
 
 const DEFAULT_SYSTEM_MESSAGE: &str = "You are a helpful assistant.";
@@ -54,6 +55,7 @@ impl Plan {
             session_options: Options {
                 telemetry: request.enable_session_telemetry == Some(true),
                 hooks: has.hooks,
+                caps_output: spec.endpoint.is_some() && spec.model.max_tokens.is_some(),
             },
             spec,
             has,
@@ -94,6 +96,13 @@ impl Plan {
         })
     }
 
+    pub fn retries(&self) -> Retries {
+        Retries {
+            is_subscription: self.is_subscription(),
+            by_caller: self.turn_options.caller_retries == Some(true),
+        }
+    }
+
     pub fn is_subscription(&self) -> bool {
         self.spec.endpoint.is_none()
     }
@@ -125,6 +134,7 @@ impl Plan {
         Settings {
             options: Options {
                 hooks: false,
+                caps_output: false,
                 ..self.session_options
             },
             system_message: system_message.into(),

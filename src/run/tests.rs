@@ -265,3 +265,16 @@ async fn a_runtime_is_replaced_after_a_thousand_turns_and_the_chat_goes_on() {
     assert!(runtime.lost().is_some());
     assert!(rig.runtime.last_context().contains("4711"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_tool_result_or_a_log_that_cannot_be_written_ends_the_turn_at_once() {
+    for (script, cause) in [
+        (vec![Step::Call("pay"), Step::Refuse], "Refused"),
+        (vec![Step::FailToLog], "free space"),
+    ] {
+        let began = tokio::time::Instant::now();
+        let error = Rig::new(script).turn("Go").await.unwrap_err().error;
+        assert!(error.message.contains(cause), "{error}");
+        assert_eq!(began.elapsed().as_secs(), 0);
+    }
+}

@@ -40,7 +40,13 @@ pub async fn run(
     let settings = &context.plan.settings(convert_tools(slot.as_ref(), tools))?;
     let mut turn = Turn {
         conversation: context.open(slot).await?,
-        exchange: Exchange::new(context, Audience::of(context), settings, input),
+        exchange: Exchange::new(
+            context,
+            Audience::of(context),
+            settings,
+            input,
+            context.plan.retries(),
+        ),
         context,
         settings,
     };

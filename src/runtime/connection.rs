@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use bytes::Bytes;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::{
@@ -122,10 +123,16 @@ impl Connection {
         _ = self.outgoing.send(frame::encode(&to_json(message)));
     }
 
-    /// The runtime's only answer is whether it was still waiting, which the events tell too.
-    pub fn answer_tool(&self, session_id: &str, request_id: &str, result: &SdkToolResult) {
+    /// Sends at once. If the runtime refuses the result, it goes on waiting for one.
+    pub fn answer_tool(
+        &self,
+        session_id: &str,
+        request_id: &str,
+        result: &SdkToolResult,
+    ) -> impl Future<Output = Result<()>> + use<> {
         let params = json!({ "sessionId": session_id, "requestId": request_id, "result": result });
-        drop(self.call::<Value, _>("session.tools.handlePendingToolCall", &params));
+        let answer = self.call::<IgnoredAny, _>("session.tools.handlePendingToolCall", &params);
+        async move { answer.await.map(drop) }
     }
 
     pub fn answer_permission(&self, session_id: &str, request_id: &str, decision: &Value) {
@@ -141,11 +148,11 @@ impl Connection {
     pub fn refuse(&self, session_id: &str, event: &Event) {
         match event {
             Event::ToolRequested(request) => {
-                self.answer_tool(
+                drop(self.answer_tool(
                     session_id,
                     &request.request_id,
                     &SdkToolResult::failure("The turn has ended, so the tool was not run."),
-                );
+                ));
             }
             Event::RuntimeRequest(RuntimeRequest::Permission(request)) => {
                 self.answer_permission(

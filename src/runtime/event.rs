@@ -44,6 +44,7 @@ pub enum Event {
         id: String,
         data: Prompted,
     },
+    MessageBegan(MessageBegan),
     TextDelta(Delta),
     ReasoningDelta(Delta),
     Answered {
@@ -85,6 +86,7 @@ impl RawEvent<'_> {
         let (json, id) = (self.data.get(), || self.id.to_string());
         let parsed = match &*self.kind {
             "user.message" => from_str(json).map(|data| Event::Prompted { id: id(), data }),
+            "assistant.message_start" => from_str(json).map(Event::MessageBegan),
             "assistant.message_delta" => from_str(json).map(Event::TextDelta),
             "assistant.reasoning_delta" => from_str(json).map(Event::ReasoningDelta),
             "assistant.message" => from_str(json).map(|data| Event::Answered { id: id(), data }),
@@ -165,6 +167,14 @@ pub struct Answer {
     /// One model call may be split over several events.
     pub chunk_index: u32,
     pub chunk_count: u32,
+    /// From the proxy. The runtime joins commentary and an answer that follows it directly.
+    #[serde(skip)]
+    pub final_answer: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct MessageBegan {
+    pub phase: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -185,6 +195,7 @@ pub struct CallUsage {
     pub cache_read_tokens: u64,
     pub cache_write_tokens: u64,
     pub finish_reason: Option<String>,
+    pub content_filter_triggered: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -192,7 +203,9 @@ pub struct CallUsage {
 pub struct CallFailure {
     pub status_code: Option<u16>,
     pub error_message: Option<String>,
-    pub interaction_type: Option<String>,
+    /// From the proxy, which has seen the endpoint's own reply.
+    #[serde(skip)]
+    pub upstream_error: Option<crate::error::Error>,
 }
 
 #[derive(Debug, Deserialize)]

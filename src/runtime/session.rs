@@ -39,6 +39,8 @@ pub enum Effort {
 pub struct Options {
     pub telemetry: bool,
     pub hooks: bool,
+    /// An answer that reaches the output limit ends there. Otherwise the runtime asks for the rest.
+    pub caps_output: bool,
 }
 
 /// What may differ from one turn of a session to the next.

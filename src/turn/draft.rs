@@ -19,9 +19,44 @@ pub struct Draft {
     calls: Vec<RequestedCall>,
     /// By the provider's call id.
     written_arguments: HashMap<String, String>,
+    /// Text in the commentary phase. It is held until it is known whether an answer follows.
+    held: Option<String>,
+    /// Commentary that has become a message of its own.
+    set_apart: String,
 }
 
 impl Draft {
+    /// Returns the commentary that this phase ends, if any.
+    pub fn begin_phase(&mut self, phase: Option<&str>) -> Option<String> {
+        if phase == Some("commentary") {
+            self.held.get_or_insert_default();
+            return None;
+        }
+        let commentary = self.held.take().filter(|text| !text.is_empty())?;
+        self.set_apart += &commentary;
+        Some(commentary)
+    }
+
+    /// Returns the held commentary, if the runtime has joined it to `answer`.
+    pub fn split_before(&mut self, answer: &str) -> Option<String> {
+        let held = self.held.as_mut()?;
+        held.truncate(held.strip_suffix(answer)?.len());
+        self.begin_phase(None)
+    }
+
+    /// Returns whether it holds `delta` back.
+    pub fn holds(&mut self, delta: &str) -> bool {
+        self.held.as_mut().map(|held| *held += delta).is_some()
+    }
+
+    pub fn has_set_commentary_apart(&self) -> bool {
+        !self.set_apart.is_empty()
+    }
+
+    pub fn reached_output_limit(&self) -> bool {
+        self.answer.stop_reason == Some(StopReason::Length)
+    }
+
     pub fn add_arguments(&mut self, delta: ArgumentsDelta) {
         *self
             .written_arguments
@@ -50,6 +85,13 @@ impl Draft {
         tools: &ToolSet,
         used_ids: &mut HashSet<String>,
     ) -> (Assistant, Vec<SentCall>) {
+        if let Some(rest) = self.answer.text.strip_prefix(&self.set_apart) {
+            self.answer.text = rest.into();
+        }
+        if self.reached_output_limit() {
+            // Their arguments may be cut, and the runtime runs none.
+            self.calls.clear();
+        }
         let mut sent = vec![];
         for RequestedCall {
             tool_call_id,

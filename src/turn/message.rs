@@ -147,6 +147,10 @@ pub struct Assistant {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// A remark on the work, which the model set apart from the answer that follows it. It has no `text` events.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(type = "true", optional)]
+    pub is_commentary: bool,
     /// `aborted` and `error` mark text that was cut short.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<StopReason>,

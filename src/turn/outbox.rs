@@ -101,8 +101,10 @@ impl Shown {
         })
     }
 
-    pub fn restart(&mut self) {
+    /// The next stream is to follow `kept`.
+    pub fn restart(&mut self, kept: &str) -> Option<Delta> {
         self.covered = 0;
+        self.advance(kept)
     }
 
     /// Brings the caller to the message's final text, and starts the next message.

@@ -15,15 +15,14 @@ use super::{
     log_position::LogPosition,
     message::{Assistant, Message, StopReason, Usage, User},
     outbox::{Outbox, Shown, TurnEvent},
+    retries::Retries,
     round::Round,
     sent_form::SentForm,
 };
 use crate::{
     error::{Code, Error},
     failure::classify,
-    runtime::event::{
-        Answer, CallUsage, Event, Prompted, SessionFailure, ToolCompletion, ToolRequest,
-    },
+    runtime::event::{CallUsage, Event, Prompted, SessionFailure, ToolCompletion, ToolRequest},
     text::random_id,
     tokens::estimate,
     tools::{Schedule, SdkToolResult, ToolSet},
@@ -79,8 +78,8 @@ pub struct Progress {
 #[derive(Debug, Default)]
 pub struct TurnRules {
     pub tools: Arc<ToolSet>,
-    /// A subscription has no proxy to tell the runtime that a retry is hopeless.
-    pub ends_at_hopeless_call: bool,
+    pub retries: Retries,
+    pub caps_output: bool,
     pub compat_key: String,
     pub prompt_key: String,
 }
@@ -114,6 +113,10 @@ pub struct TurnState {
     text: Shown,
     reasoning: Shown,
     draft: Draft,
+    /// An answer that reached the output limit, and that the next model call goes on with.
+    unfinished: Option<Assistant>,
+    /// The running model call's last failure, which the runtime is retrying.
+    retried: Option<Error>,
     round: Option<Round>,
     call_ids: HashSet<String>,
     schedule: Schedule<ToolRun>,
@@ -147,6 +150,8 @@ impl TurnState {
         };
         self.ending = None;
         self.failure = None;
+        self.unfinished = None;
+        self.retried = None;
         self.log = LogPosition::Untouched;
         self.context_tokens = context_tokens;
         self.max_context_tokens = max_context_tokens;
@@ -163,9 +168,16 @@ impl TurnState {
             _ if self.phase == Phase::Finishing => {}
             Event::Prompted { id, data } => self.on_prompted(id, data),
             Event::ModelCallBegan if self.phase == Phase::Proceeding => self.start_running(),
+            Event::ModelCallBegan => self.on_model_call(),
+            Event::MessageBegan(began) => {
+                let commentary = self.draft.begin_phase(began.phase.as_deref());
+                self.add_commentary(commentary);
+            }
             Event::AutoResolved(auto) => self.chosen_model = Some(auto.chosen_model),
             Event::TextDelta(data) => {
-                if let Some(delta) = self.text.advance(&data.delta_content) {
+                if !self.draft.holds(&data.delta_content)
+                    && let Some(delta) = self.text.advance(&data.delta_content)
+                {
                     self.outbox.push(TurnEvent::Text(delta));
                 }
             }
@@ -175,16 +187,28 @@ impl TurnState {
                 }
             }
             Event::ArgumentsDelta(delta) => self.draft.add_arguments(delta),
-            Event::Retrying => self.restart_stream(),
+            Event::Retrying => {
+                if self.draft.has_set_commentary_apart() {
+                    self.log.diverge();
+                }
+                self.restart_stream();
+            }
             Event::Usage(call) => self.on_usage(&call),
             Event::Answered { id, data } => self.on_answer(id, data),
             Event::ToolRequested(request) => self.on_tool_request(request),
             Event::ToolCompleted { id, data } => self.on_tool_completion(id, data),
             Event::CallFailed(call) => {
-                if let Some(error) =
-                    classify::of_call(&call).filter(|_| self.rules.ends_at_hopeless_call)
+                let error = call
+                    .upstream_error
+                    .clone()
+                    .unwrap_or_else(|| classify::of_call(&call));
+                match self
+                    .rules
+                    .retries
+                    .is_left_to_runtime(&error, self.retried.as_ref())
                 {
-                    self.fail(error);
+                    true => self.retried = Some(error),
+                    false => self.fail(error),
                 }
             }
             Event::Overflowed => self.fail(classify(None, "the prompt is too long", None)),
@@ -193,7 +217,7 @@ impl TurnState {
                 Code::RuntimeFailed,
                 format!("The Copilot runtime sent an event that cannot be read ({cause})."),
             )),
-            Event::ModelCallBegan | Event::RuntimeRequest(_) => {}
+            Event::RuntimeRequest(_) => {}
         }
     }
 
@@ -206,6 +230,10 @@ impl TurnState {
     }
 
     fn on_prompted(&mut self, event_id: String, prompted: Prompted) {
+        self.end_unfinished_answer();
+        if self.ending.is_some() {
+            return;
+        }
         self.log.advance(event_id);
         let is_steer =
             |(marker, _): &(String, User)| Some(marker) == prompted.client_turn_id.as_ref();
@@ -249,58 +277,15 @@ impl TurnState {
         let usage = Usage::of_call(call);
         self.draft.set_usage(usage, call.finish_reason.as_deref());
         self.add_usage(usage);
+        if let Some(error) = classify::of_reply(call) {
+            self.fail(error);
+        }
     }
 
     /// Also for the model calls that summarized the conversation during this turn.
     pub fn add_usage(&mut self, usage: Usage) {
         self.progress.usage = self.progress.usage.plus(usage);
         self.outbox.push(TurnEvent::Usage { usage });
-    }
-
-    fn on_answer(&mut self, event_id: String, chunk: Answer) {
-        if !self.draft.add(chunk) {
-            return;
-        }
-        self.log.advance(event_id.clone());
-        let (mut answer, calls) =
-            mem::take(&mut self.draft).finish(event_id, &self.rules.tools, &mut self.call_ids);
-        if answer.reasoning.is_empty() {
-            answer.reasoning = self.reasoning.take();
-        } else if let Some(delta) = self.reasoning.settle(&answer.reasoning) {
-            self.outbox.push(TurnEvent::Reasoning(delta));
-        }
-        if let Some(delta) = self.text.settle(&answer.text) {
-            self.outbox.push(TurnEvent::Text(delta));
-        }
-        if self.round.is_some() {
-            return self.fail(Error::new(
-                Code::RuntimeFailed,
-                "The Copilot runtime went on without the results of its tool calls.",
-            ));
-        }
-        self.progress.text.clone_from(&answer.text);
-        if calls.is_empty() {
-            answer.stop_reason.get_or_insert(StopReason::Stop);
-        } else {
-            answer.stop_reason = Some(StopReason::ToolUse);
-            let round = Round::new(&answer, calls.iter().map(|call| call.id.clone()).collect());
-            if !round.has_shared_ids() {
-                let key = SentForm::calls_key(&answer, &self.rules.compat_key);
-                self.sent_forms.push(SentForm {
-                    key,
-                    text: String::new(),
-                    calls,
-                });
-            }
-            self.round = Some(round);
-        }
-        let counted = answer.usage.filter(|usage| usage.is_counted());
-        let message = Message::Assistant(answer);
-        self.context_tokens = counted.map_or_else(
-            || self.context_tokens + message.tokens(),
-            |usage| usage.total,
-        );
-        self.add_message(message);
     }
 
     fn on_tool_request(&mut self, mut request: ToolRequest) {
@@ -438,6 +423,10 @@ impl TurnState {
                 return;
             }
         }
+        if self.phase != Phase::Running {
+            // No idle event follows if the prompt could not be logged.
+            return self.fail(classify::of_session(failure));
+        }
         // Idle follows, and until then the runtime may still be closing its tool calls.
         self.failure
             .get_or_insert_with(|| classify::of_session(failure));
@@ -446,6 +435,10 @@ impl TurnState {
     fn on_idle(&mut self) {
         if let Some(error) = self.failure.take() {
             return self.fail(error);
+        }
+        self.end_unfinished_answer();
+        if self.ending.is_some() {
+            return;
         }
         match self.phase {
             Phase::Sent if self.prompt_may_be_blocked => self.ending = Some(Ending::Completed),
@@ -490,16 +483,26 @@ impl TurnState {
 
     /// The first cause stands.
     pub fn fail(&mut self, error: Error) {
-        self.ending.get_or_insert(Ending::Failed(error));
+        if self.ending.is_none() {
+            self.overrule(error);
+        }
     }
 
-    pub fn overrule(&mut self, error: Error) {
+    pub fn overrule(&mut self, mut error: Error) {
+        error.retryable &= self.retried.is_none();
         self.ending = Some(Ending::Failed(error));
     }
 
     fn restart_stream(&mut self) {
-        self.text.restart();
-        self.reasoning.restart();
+        let Assistant {
+            text, reasoning, ..
+        } = self.unfinished.clone().unwrap_or_default();
+        if let Some(delta) = self.text.restart(&text) {
+            self.outbox.push(TurnEvent::Text(delta));
+        }
+        if let Some(delta) = self.reasoning.restart(&reasoning) {
+            self.outbox.push(TurnEvent::Reasoning(delta));
+        }
         self.draft = Draft::default();
     }
 
@@ -607,5 +610,6 @@ impl TurnState {
     }
 }
 
+mod answers;
 #[cfg(test)]
 mod tests;

@@ -26,6 +26,10 @@ pub enum Step {
     Say(&'static str),
     Call(&'static str),
     Hang,
+    /// Answers the call that led here with an error.
+    Refuse,
+    /// As on a full disk: no idle event follows.
+    FailToLog,
     Die,
 }
 
@@ -90,7 +94,12 @@ impl FakeRuntime {
                 .unwrap()
                 .handle(call["method"].as_str().unwrap(), &call["params"]);
             let is_dying = events.last().is_some_and(|(kind, _)| *kind == "die");
-            let answer = json!({ "id": call["id"], "result": { "protocolVersion": 3 } });
+            let answer = match events.first() {
+                Some(("refuse", _)) => {
+                    json!({ "id": call["id"], "error": { "message": "Refused" } })
+                }
+                _ => json!({ "id": call["id"], "result": { "protocolVersion": 3 } }),
+            };
             let notify = |(kind, data)| {
                 let event = json!({ "id": random_id(), "type": kind, "data": data });
                 json!({ "method": "session.event", "params": { "sessionId": call["params"]["sessionId"], "event": event } })
@@ -149,6 +158,12 @@ impl State {
                 ]);
             }
             Step::Hang => {}
+            Step::Refuse => events = vec![("refuse", json!({}))],
+            Step::FailToLog => {
+                let failure =
+                    json!({ "errorType": "query", "message": "Failed to persist session events" });
+                events = vec![("session.error", failure)];
+            }
             Step::Die => events.push(("die", json!({}))),
         }
         events
