@@ -27,20 +27,21 @@ static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
         "(prompt|input) (is )?too long|request_too_large|request exceeds the maximum size",
         "max(imum)?[_ ](prompt[_ ](length|tokens)|context|model length|allowed input length)",
         "(prompt|input) token count|prompt exceeds max|maximum number of (input )?tokens",
-        "model token limit|token limit exceeded|too many tokens|more than max tokens",
+        "model token limit|token limit exceeded|too many tokens([^,]|$)|more than max tokens",
         "tokens exceeds the model limit|total tokens.*exceed|reduce the length of the",
         "上下文(过长|超出|长度超)|最大上下文|压缩上下文",
     ])
 });
 
 /// An error inside a stream may have a type in place of a status.
-const IMPLIED_STATUSES: [(&str, u16); 8] = [
+const IMPLIED_STATUSES: [(&str, u16); 9] = [
     ("authentication_error", 401),
     ("invalid_api_key", 401),
     ("permission_error", 403),
     ("not_found", 404),
     ("rate_limit", 429),
     ("rate limit", 429),
+    ("throttl", 429),
     ("resource_exhausted", 429),
     ("invalid_request_error", 400),
 ];
@@ -175,6 +176,8 @@ mod tests {
             (Some(400), r#"{"error":{"code":"context_length_exceeded"}}"#, Code::ContextOverflow),
             (Some(400), "prompt is too long: 210000 tokens > 200000", Code::ContextOverflow),
             (Some(500), "the request exceeds the available context size", Code::ContextOverflow),
+            (None, "Too many tokens, please wait before trying again", Code::ProviderUnavailable),
+            (None, "ThrottlingException: Too many tokens", Code::RateLimited),
             (Some(413), "", Code::ContextOverflow),
             (Some(400), "Unknown field", Code::RequestRejected),
             (Some(404), "", Code::RequestRejected),

@@ -154,6 +154,15 @@ describe("with a subscription", () => {
     expect(model.requests).toHaveLength(requests);
   });
 
+  test("a 5xx that follows a mended failure is still the caller's to retry", async () => {
+    const { model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
+    model.enqueue(refusal(401, "Expired"), refusal(503, "Busy"));
+    await expect(turn("Go", { callerRetries: true })).rejects.toMatchObject({
+      status: 503,
+      retryable: true,
+    });
+  });
+
   test("a model that the plan lacks is named, with the way to list the others", async () => {
     const { turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
     await expect(turn("Go", { model: "gpt-9" })).rejects.toMatchObject({

@@ -68,6 +68,8 @@ test("a key that an error echoes, encoded and in two chunks, reaches no message,
   for (const [status, body] of [
     [400, error],
     [200, error],
+    [200, JSON.stringify({ detail: spellings.join(" ") })],
+    [200, `<p>Bad: ${spellings.join(" ")}</p>`],
     [200, `data: ${error}\n\n`],
   ]) {
     const { model } = await ownServer(async (_, response) => {
@@ -76,7 +78,7 @@ test("a key that an error echoes, encoded and in two chunks, reaches no message,
       await sleep(50);
       response.end(body.slice(middle));
     });
-    const { message } = await turn("Go", { model }).catch((thrown) => thrown);
+    const { message } = await turn("Go", { model, callerRetries: true }).catch((thrown) => thrown);
     expect(message.match(/\[redacted\]/g)).toHaveLength(spellings.length);
     for (const part of ["0123456789abcdef", spellings[1].slice(12, -4)]) {
       expect(message + logs.join()).not.toContain(part);

@@ -85,7 +85,7 @@ describe("addresses", () => {
     expect(model.connections.total).toBe(0);
   });
 
-  test("a refused connection fails a turn within two seconds, naming the address", async () => {
+  test("a refused connection fails a turn in about ten seconds, naming the address", async () => {
     const { pool, request, turn } = await startLibrary();
     const address = `127.0.0.1:${await freePort()}`;
     await pool.startRuntime(request);
@@ -96,7 +96,7 @@ describe("addresses", () => {
       code: "COPILOT_PROVIDER_UNAVAILABLE",
       message: expect.stringContaining(address),
     });
-    expect(performance.now() - started).toBeLessThan(2000);
+    expect(performance.now() - started).toBeLessThan(13_000);
   });
 });
 

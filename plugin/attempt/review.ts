@@ -7,6 +7,7 @@ import type { AssistantMessage } from "../../lib/index.cjs";
 import type { ToolOutcomes } from "../tools/outcomes.js";
 import type { HostMessage } from "../types.js";
 import type { Run } from "./scope.js";
+import { isAnswerText } from "./visible-text.js";
 
 export class AnswerReview {
   /** Text is then held back until its message is complete and accepted. */
@@ -39,7 +40,7 @@ export class AnswerReview {
   }
 
   async #review(message: AssistantMessage): Promise<boolean> {
-    if (!this.isActive || !message.text) return true;
+    if (!this.isActive || !isAnswerText(message)) return true;
     const { attempt, transcript, hookContext, workspace } = this.#run;
     const answer = transcript.toHostAssistant(message);
     if (answer.stopReason !== "stop") return true;

@@ -125,7 +125,15 @@ impl UpstreamFailure {
             .get(SHOULD_RETRY)
             .is_some_and(|value| value == "false");
         let error = if is_final { error.into_final() } else { error };
-        let reply = Box::new(reply(head.status, headers, text, is_worth_retrying(&error)));
+        let should_retry = is_worth_retrying(&error);
+        // The runtime retries no 4xx but 429.
+        let status = match error.code {
+            Code::ProviderUnavailable if head.status.is_client_error() => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            _ => head.status,
+        };
+        let reply = Box::new(reply(status, headers, text, should_retry));
         Self { error, reply }
     }
 

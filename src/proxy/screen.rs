@@ -60,7 +60,10 @@ impl<'a> Screen<'a> {
     pub fn pass(&mut self, piece: BytesMut, is_last: bool) -> (Bytes, Findings) {
         // By its first character, since some servers name the wrong content type.
         if let (None, Some(first)) = (self.is_event_stream, piece.trim_ascii_start().first()) {
-            self.is_event_stream = Some(!b"{[".contains(first));
+            // A pool always asks for events, so there a page or plain text is read whole too.
+            let is_other_text =
+                self.stops_at_error && first.is_ascii() && !b"deir:".contains(first);
+            self.is_event_stream = Some(!b"{[".contains(first) && !is_other_text);
         }
         let is_event_stream = self.is_event_stream == Some(true);
         let line_end = memchr::memrchr2(b'\n', b'\r', &piece).map(|at| self.held.len() + at + 1);
@@ -71,13 +74,25 @@ impl<'a> Screen<'a> {
             None if self.held.len() > MAX_HELD_BYTES => self.held.split(),
             None => BytesMut::new(),
         };
+        if is_last && self.stops_at_error && self.is_event_stream == Some(false) {
+            self.is_in_error_event = !is_completion(&ready);
+        }
         if !self.is_in_error_event && !WORTH_PARSING.is_match(&ready) {
             return (ready.freeze(), Findings::default());
         }
         let mut passed = Vec::with_capacity(ready.len());
         for line in ready.split_inclusive(|&byte| is_event_stream && byte == b'\n') {
             let data = line.strip_prefix(b"data:").unwrap_or(line).trim_ascii();
-            let rewritten = self.read(data);
+            self.is_in_error_event &= !line.trim_ascii().is_empty();
+            let is_other_field = is_event_stream
+                && [&b"id:"[..], b"retry:", b":"]
+                    .iter()
+                    .any(|field| line.starts_with(field));
+            let rewritten = if is_other_field {
+                None
+            } else {
+                self.read(data)
+            };
             if self.stops_at_error && self.findings.error.is_some() {
                 break;
             }
@@ -97,7 +112,7 @@ impl<'a> Screen<'a> {
             self.is_in_error_event = name.trim_ascii() == b"error";
             return None;
         }
-        let is_named_error = !data.is_empty() && mem::take(&mut self.is_in_error_event);
+        let is_named_error = !data.is_empty() && self.is_in_error_event;
         if !is_named_error && !WORTH_PARSING.is_match(data) {
             return None;
         }
@@ -130,6 +145,13 @@ impl<'a> Screen<'a> {
     }
 }
 
+fn is_completion(body: &[u8]) -> bool {
+    let json: Value = serde_json::from_slice(body).unwrap_or_default();
+    ["choices", "output", "content"]
+        .iter()
+        .any(|field| json[field].is_array())
+}
+
 fn is_error(event: &Value) -> bool {
     let is_set =
         |error: &Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
@@ -152,7 +174,7 @@ mod tests {
         for reply in [
             "data: {}\n\ndata: {\"error\":{\"message\":\"No sk-secret-key\"}}\n\n",
             "event: error\r\ndata: {\"message\":\"No sk-secret-key\"}\r\n\r\n",
-            "event: error\ndata: No sk-secret-key\n\n",
+            "event: error\nid: 7\ndata: No sk-secret-key\n\n",
             "{\n  \"error\": {\n    \"message\": \"No sk-secret-key\"\n  }\n}\n",
         ] {
             for at in 0..reply.len() {

@@ -244,7 +244,7 @@ impl<'a, 'c> Driver<'a, 'c> {
                 retryable: !self.delivering,
                 ..Error::new(Code::Stalled, message)
             };
-            self.step(|state| state.fail(error));
+            self.step(|state| state.stall(error));
         }
     }
 

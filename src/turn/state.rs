@@ -208,7 +208,10 @@ impl TurnState {
                     .is_left_to_runtime(&error, self.retried.as_ref())
                 {
                     true => self.retried = Some(error),
-                    false => self.fail(error),
+                    false => {
+                        self.retried = None;
+                        self.fail(error);
+                    }
                 }
             }
             Event::Overflowed => self.fail(classify(None, "the prompt is too long", None)),
@@ -486,6 +489,15 @@ impl TurnState {
         if self.ending.is_none() {
             self.overrule(error);
         }
+    }
+
+    /// Fails with `error`, or with the failure whose retry the runtime is still waiting to make.
+    pub fn stall(&mut self, error: Error) {
+        let awaited = self
+            .retried
+            .clone()
+            .filter(|retried| retried.code == Code::RateLimited);
+        self.fail(awaited.unwrap_or(error));
     }
 
     pub fn overrule(&mut self, mut error: Error) {
