@@ -67,7 +67,7 @@ export function buildResult(
     sessionFileUsed: attempt.sessionFile,
     messagesSnapshot: [...opening, ...messages.map((message) => transcript.toHost(message))],
     assistantTexts,
-    ...{ answerSegments: answerSegments(messages, transcript) },
+    ...steeredAnswers(messages, transcript),
     lastAssistant: assistant,
     currentAttemptAssistant: assistant,
     currentAttemptCompletedAssistant: isComplete ? assistant : undefined,
@@ -106,14 +106,18 @@ function textsOf(messages: Message[]): string[] {
 }
 
 /** The answers that a steering message followed. Without these the host delivers only the last. */
-function answerSegments(messages: Message[], transcript: Run["transcript"]): object[] {
-  return messages.flatMap((answer, at) => {
+function steeredAnswers(
+  messages: Message[],
+  transcript: Run["transcript"],
+): { answerSegments: object[] } {
+  const answerSegments = messages.flatMap((answer, at) => {
     const isFollowed = messages[at + 1]?.role === "user";
     if (!isFollowed || answer.role !== "assistant") return [];
     const textEnd = textsOf(messages.slice(0, at + 1)).length;
     const lastAssistant = transcript.toHostAssistant(answer);
     return { textEnd, messageEnd: textEnd, finalMessageStart: textEnd, lastAssistant };
   });
+  return { answerSegments };
 }
 
 /** The last lifecycle event. A caller that may still fall back sends the final one itself. */
