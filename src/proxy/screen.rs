@@ -66,7 +66,7 @@ impl<'a> Screen<'a> {
             self.is_event_stream = Some(!b"{[".contains(first) && !is_other_text);
         }
         let is_event_stream = self.is_event_stream == Some(true);
-        let line_end = memchr::memrchr2(b'\n', b'\r', &piece).map(|at| self.held.len() + at + 1);
+        let line_end = memchr::memrchr(b'\n', &piece).map(|at| self.held.len() + at + 1);
         self.held.unsplit(piece);
         let ready = match line_end.filter(|_| is_event_stream) {
             _ if is_last => self.held.split(),
