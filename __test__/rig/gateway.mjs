@@ -9,6 +9,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { isDeepStrictEqual } from "node:util";
 import { Chat } from "./chat.mjs";
 import { GatewayClient } from "./gateway-client.mjs";
@@ -69,6 +70,15 @@ class Gateway {
     this.client?.close();
     if (!this.running) return;
     await Promise.all([once(this.#child, "exit"), endProcess(this.pid, signal)]);
+    if (signal === "SIGKILL") this.#endPluginLease();
+  }
+
+  /** OpenClaw holds this lease briefly after a change of config. Left by a kill, it delays the next start by five minutes. */
+  #endPluginLease() {
+    const file = join(this.#openclaw.agentDir, "../../../state/openclaw.sqlite");
+    const database = new DatabaseSync(file, { timeout: 10_000 });
+    database.exec("DELETE FROM state_leases WHERE scope = 'core:plugin-lifecycle'");
+    database.close();
   }
 
   async restart(options) {
