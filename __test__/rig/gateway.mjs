@@ -75,7 +75,7 @@ class Gateway {
 
   /** OpenClaw holds this lease briefly after a change of config. Left by a kill, it delays the next start by five minutes. */
   #endPluginLease() {
-    const file = join(this.#openclaw.agentDir, "../../../state/openclaw.sqlite");
+    const file = join(this.#openclaw.stateDir, "state/openclaw.sqlite");
     const database = new DatabaseSync(file, { timeout: 10_000 });
     database.exec("DELETE FROM state_leases WHERE scope = 'core:plugin-lifecycle'");
     database.close();
