@@ -65,6 +65,21 @@ export type ByokApi =
   | "openai-completions"
   | "openai-responses";
 
+export type CacheMarks = {
+  /**
+   * Such as `"1h"`. Default: the provider's.
+   */
+  ttl?: string;
+  /**
+   * Default `true`.
+   */
+  onTools?: boolean;
+  /**
+   * On the system message and the newest message. Default `true`.
+   */
+  onMessages?: boolean;
+};
+
 /**
  * What JavaScript sees of the process. A worker thread has its own environment, so Rust never reads one.
  */
@@ -89,6 +104,14 @@ export type CompactRequest = {
    * Default `false`.
    */
   enableSessionTelemetry?: boolean;
+  /**
+   * Applied to each request to a user's endpoint.
+   */
+  requestSettings?: RequestSettings;
+  /**
+   * Replaces the pool's, for this call.
+   */
+  inactivityTimeoutMs?: Millis;
   /**
    * A string names a subscription model, with or without `github-copilot/`.
    */
@@ -339,6 +362,10 @@ export type Endpoint = {
    * How to reach the endpoint.
    */
   request: ProviderRequestOptions;
+  /**
+   * The proxy speaks Ollama's own API to it.
+   */
+  isOllama?: true;
   authProfileId: string;
   /**
    * Changes with the key, headers, model or endpoint, and reveals none of them.
@@ -631,7 +658,7 @@ export type ProxyOptions =
   | { mode: "env-proxy"; tls?: TlsOptions }
   | { mode: "explicit-proxy"; url: Secret; tls?: TlsOptions };
 
-export type ProxyRequest = { provider: CopilotProvider };
+export type ProxyRequest = { provider: CopilotProvider; requestSettings?: RequestSettings };
 
 export type Question = { question: string; choices: Array<string>; allowFreeform: boolean };
 
@@ -639,12 +666,64 @@ export type Quota = { name: string; unlimited: boolean; used: number; entitlemen
 
 export type ReadLimits = { maxBytes: number };
 
-export type ReasoningEffort = "low" | "medium" | "high" | "xhigh";
+export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+
+export type ReasoningReplay = "field" | "always" | "text" | "none";
 
 export type RequestAuth =
   | { mode: "provider-default" }
   | { mode: "authorization-bearer"; token: Secret }
   | { mode: "header"; headerName: string; value: Secret; prefix?: string };
+
+/**
+ * The settings of each request to a user's endpoint. The subscription takes none.
+ */
+export type RequestSettings = {
+  /**
+   * Top-level fields, in the API's own spelling, such as `temperature` or Ollama's `options`.
+   */
+  body?: Readonly<Record<string, unknown>>;
+  /**
+   * `body` has every setting. Otherwise the output limit, the effort and the request for usage are added.
+   */
+  complete?: boolean;
+  /**
+   * On Responses, this moves the system message from `instructions` to the input.
+   */
+  systemRole?: SystemRole;
+  /**
+   * Anthropic's cache marks, also over completions. Default: on `anthropic-messages` alone, unless `complete`.
+   */
+  cacheMarks?: CacheMarks;
+  /**
+   * Each tool's `strict`. Default: not sent.
+   */
+  strictTools?: boolean;
+  /**
+   * `false` sends no tools.
+   */
+  supportsTools?: boolean;
+  /**
+   * Completions: how reasoning in plain text goes back. Signed reasoning always does. Default `"field"`.
+   */
+  reasoningReplay?: ReasoningReplay;
+  /**
+   * Completions: content of text alone is sent as a string.
+   */
+  requiresStringContent?: boolean;
+  /**
+   * Completions: a message has only its role and content.
+   */
+  strictMessageKeys?: boolean;
+  /**
+   * Completions: a tool result names its tool.
+   */
+  requiresToolResultName?: boolean;
+  /**
+   * Completions: no user message directly follows a tool result.
+   */
+  requiresAssistantAfterToolResult?: boolean;
+};
 
 export type RouteQuery = {
   provider: string;
@@ -728,6 +807,14 @@ export type SessionRequest = {
    */
   enableSessionTelemetry?: boolean;
   /**
+   * Applied to each request to a user's endpoint.
+   */
+  requestSettings?: RequestSettings;
+  /**
+   * Replaces the pool's, for this call.
+   */
+  inactivityTimeoutMs?: Millis;
+  /**
    * A string names a subscription model, with or without `github-copilot/`.
    */
   model: string | CopilotModel;
@@ -766,6 +853,8 @@ export type StopReason = "stop" | "length" | "toolUse" | "aborted" | "error";
  * Stands for earlier messages that a transcript no longer returns.
  */
 export type SummaryMessage = { role: "summary"; id: string; text: string };
+
+export type SystemRole = "system" | "developer";
 
 /**
  * More of the current message.
@@ -956,6 +1045,14 @@ export type TurnRequest = {
    * Default `false`.
    */
   enableSessionTelemetry?: boolean;
+  /**
+   * Applied to each request to a user's endpoint.
+   */
+  requestSettings?: RequestSettings;
+  /**
+   * Replaces the pool's, for this call.
+   */
+  inactivityTimeoutMs?: Millis;
   /**
    * A string names a subscription model, with or without `github-copilot/`.
    */

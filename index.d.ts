@@ -20,6 +20,7 @@ import type {
   Message,
   PoolStats,
   Question,
+  RequestSettings,
   RouteQuery,
   RuntimeInfo,
   SdkToolResult,
@@ -35,6 +36,7 @@ export type {
   AgentLocation,
   Awaitable,
   ByokApi,
+  CacheMarks,
   Compaction,
   ConfigProblem,
   ConfigRoute,
@@ -56,6 +58,7 @@ export type {
   PoolStats,
   ProviderRequestOptions,
   Question,
+  RequestSettings,
   RouteQuery,
   RuntimeInfo,
   SdkToolResult,
@@ -133,6 +136,11 @@ export interface NetworkOptions extends Core.LogOptions {
   onLog?(level: LogLevel, message: string): void;
 }
 
+export interface ProxyServerOptions extends NetworkOptions {
+  /** Without them, a session's request is streamed to the endpoint as it is, or translated for Ollama. */
+  requestSettings?: RequestSettings;
+}
+
 export interface CopilotByokProxy extends AsyncDisposable {
   /** For a session's `provider`: a loopback URL and a random token, without the key or secret headers. */
   readonly provider: SessionProviderConfig;
@@ -142,7 +150,7 @@ export interface CopilotByokProxy extends AsyncDisposable {
 /** Starts a loopback proxy that adds the key and applies the address policy. It does not keep Node alive. */
 export declare function createCopilotByokProxy(
   provider: CopilotProvider,
-  options?: NetworkOptions,
+  options?: ProxyServerOptions,
 ): Promise<CopilotByokProxy>;
 
 // Tools

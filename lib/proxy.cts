@@ -5,10 +5,10 @@ import { callerProcess, decode, encode, withCopilotErrors } from "./wire.cjs";
 
 export async function createCopilotByokProxy(
   provider: Api.CopilotProvider,
-  options: Api.NetworkOptions = {},
+  options: Api.ProxyServerOptions = {},
 ): Promise<Api.CopilotByokProxy> {
   const callback = serveNetwork(options);
-  const opening = encode({ provider, process: callerProcess(options.env) });
+  const opening = encode({ provider, requestSettings: options.requestSettings, process: callerProcess(options.env) });
   const proxy = withCopilotErrors(() =>
     native().createCopilotByokProxy(encode({ logLevel: options.logLevel }), callback),
   );

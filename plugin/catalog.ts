@@ -110,6 +110,7 @@ function toRow(model: CopilotModelInfo): Row {
     contextWindow,
     contextTokens: promptTokens,
     reasoning: reasoningEfforts.length > 0,
+    compat: { supportedReasoningEfforts: reasoningEfforts },
     input: vision ? ["text", "image"] : ["text"],
   };
 }

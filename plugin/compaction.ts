@@ -10,8 +10,10 @@ import { compactionSettings } from "./compaction-settings.js";
 import { SUBSCRIPTION } from "./credentials.js";
 import { hookContextOf } from "./hook-context.js";
 import type { HookContext } from "./hook-context.js";
+import { holdLocalService } from "./local-service.js";
 import { resolveModelAccess } from "./model.js";
 import type { LazyPool } from "./pool.js";
+import { endpointSettings } from "./request/settings.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
@@ -25,9 +27,13 @@ export async function compact(
   try {
     const access = await resolveModelAccess({ ...params, model });
     const client = await pool.get();
+    const { requestSettings, inactivityTimeoutMs } = await endpointSettings({ ...params, model });
+    using _service = await holdLocalService(pool.acquireLocalService, params.config, access, params.abortSignal);
     await runAgentHarnessBeforeCompactionHook({ sessionFile, ctx });
     const compaction = await client.compact({
       ...access,
+      requestSettings,
+      inactivityTimeoutMs,
       ...new ChatTranscript({ ...params, model }).sessionRequest(),
       sessionId,
       infiniteSessionConfig: compactionSettings(params.config),

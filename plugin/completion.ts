@@ -12,7 +12,9 @@ export async function runIsolatedCompletion(
   params: Params,
 ): Promise<HarnessResult<"runIsolatedCompletionV2">> {
   const { config, agentId, agentDir } = params;
-  const query = { config, agentId, agentDir, ...authorizedModel(params) };
+  // The config's `stop` and response format are for the agent's answers.
+  const streamParams = { ...params.streamParams, stop: [] };
+  const query = { config, agentId, agentDir, streamParams, ...authorizedModel(params) };
   const result = await runTurnWithoutTools(pool, params, query, {
     // The prompt may quote an incognito chat, and nothing of it is needed again.
     incognito: true,

@@ -1,15 +1,19 @@
 import { createCopilotClientPool } from "../lib/index.cjs";
 import type { AddressQuery, CopilotClientPool, PoolOptions } from "../lib/index.cjs";
+import type { AcquireLocalService } from "./local-service.js";
 import { publishPool } from "./published-pools.js";
 
 /** The pool of one load of the plugin, created by the first turn that the load runs. */
 export class LazyPool {
+  /** The host's, for a model whose server it starts. */
+  readonly acquireLocalService?: AcquireLocalService;
   readonly #options: PoolOptions;
   #opening?: Promise<CopilotClientPool>;
   #unpublish?: () => void;
   #disposed = false;
 
-  constructor(options: PoolOptions = {}) {
+  constructor(options: PoolOptions = {}, acquireLocalService?: AcquireLocalService) {
+    this.acquireLocalService = acquireLocalService;
     this.#options = { resolveAddresses: resolveByHostPolicy, ...options };
   }
 

@@ -1,9 +1,11 @@
 // One prompt and one answer within a time limit, with no tools, questions or hooks.
 import type { ModelAccess, TurnRequest, TurnResult } from "../lib/index.cjs";
 import { hostFailure } from "./failure.js";
+import { holdLocalService } from "./local-service.js";
 import { resolveModelAccess } from "./model.js";
-import type { ModelQuery } from "./model.js";
 import type { LazyPool } from "./pool.js";
+import { endpointSettings } from "./request/settings.js";
+import type { SettingsQuery } from "./request/settings.js";
 
 /** The fields that the host's parameters have in common for such a turn. */
 interface Params extends Pick<TurnRequest, "prompt" | "thinkLevel"> {
@@ -18,7 +20,7 @@ interface Params extends Pick<TurnRequest, "prompt" | "thinkLevel"> {
 export async function runTurnWithoutTools(
   pool: LazyPool,
   params: Params,
-  model: ModelQuery,
+  model: SettingsQuery,
   request: Omit<TurnRequest, keyof ModelAccess | "prompt" | "tools"> &
     Pick<TurnRequest, "incognito">,
 ): Promise<TurnResult> {
@@ -26,9 +28,11 @@ export async function runTurnWithoutTools(
   const timeout = AbortSignal.timeout(params.timeoutMs);
   const signal = abortSignal ? AbortSignal.any([abortSignal, timeout]) : timeout;
   const [access, client] = await Promise.all([resolveModelAccess(model), pool.get()]);
+  const settings = await endpointSettings<never>({ ...model, thinkLevel });
+  using _service = await holdLocalService(pool.acquireLocalService, model.config, access, signal);
   params.assertCurrent?.();
-  return client
-    .runTurn({ ...access, ...request, prompt, thinkLevel, signal })
+  return await client
+    .runTurn({ ...access, ...settings, ...request, prompt, thinkLevel, signal })
     .catch((error: unknown) => {
       throw hostFailure(timeout.aborted ? timeout.reason : error, { provider, model: modelId });
     });

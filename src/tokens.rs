@@ -3,6 +3,18 @@
 /// About what the large providers charge for an image of the usual size.
 pub const IMAGE_TOKENS: u64 = 1500;
 
+const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
+/// Under OpenClaw's own reserve, which is 20,000 tokens or a quarter, so that its memory flush and compaction come first.
+const MAX_OUTPUT_ROOM: u64 = 16_384;
+
+/// The part of a model's window that no prompt may fill.
+pub fn room_for_output(output_limit: Option<u64>, window: Option<u64>) -> u64 {
+    let wanted = output_limit
+        .unwrap_or(DEFAULT_OUTPUT_TOKENS)
+        .min(MAX_OUTPUT_ROOM);
+    window.map_or(wanted, |window| wanted.min(window / 5))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Letter,

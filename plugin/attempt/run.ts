@@ -3,6 +3,7 @@ import { CopilotError } from "../../lib/index.cjs";
 import type { TurnResult } from "../../lib/index.cjs";
 import { attest } from "../artifact.js";
 import { compactionSettings } from "../compaction-settings.js";
+import { holdLocalService } from "../local-service.js";
 import { resolveModelAccess } from "../model.js";
 import { resolveLiveToolResultMaxChars } from "../openclaw/tools.js";
 import type { LazyPool } from "../pool.js";
@@ -10,6 +11,7 @@ import { buildPrompt } from "../prompt/build.js";
 import { finishContextTurn } from "../prompt/context-engine.js";
 import { loadImages } from "../prompt/images.js";
 import { workspaceFilesSection } from "../prompt/workspace-files.js";
+import { endpointSettings } from "../request/settings.js";
 import { ToolCalls } from "../tools/calls.js";
 import { clientTools } from "../tools/client-tools.js";
 import type { ClientToolCalls } from "../tools/client-tools.js";
@@ -120,19 +122,22 @@ class AttemptRunner {
       throw blocked;
     });
 
+    const settings = await endpointSettings(attempt, [
+      ...offered.tools.map((tool) => this.#calls.bridge(tool)),
+      ...clientTools(attempt, this.#clientCalls),
+    ]);
+    using _service = await holdLocalService(lazyPool.acquireLocalService, attempt.config, access, signal);
+
     attempt.hostCapabilities.assertActive();
     const turn = pool.runTurn({
       ...access,
+      ...settings,
       ...transcript.sessionRequest((answer) => this.#review.accepts(answer)),
       systemMessage,
       prompt,
       promptId,
       storedText,
       images,
-      tools: [
-        ...offered.tools.map((tool) => this.#calls.bridge(tool)),
-        ...clientTools(attempt, this.#clientCalls),
-      ],
       ...toolResultLimit(attempt),
       callerRetries: this.#hostRetries,
       thinkLevel: attempt.thinkLevel,

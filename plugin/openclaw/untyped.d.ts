@@ -139,6 +139,7 @@ declare module "openclaw/plugin-sdk/session-key-runtime" {
 }
 
 declare module "openclaw/plugin-sdk/llm" {
+  export function clampThinkingLevel(model: import("../types.js").HostModel, level: string): string;
   /** Returns the arguments, coerced to the tool's schema, or throws what is wrong with them. */
   export function validateToolArguments(
     tool: import("../types.js").HostTool,
@@ -165,4 +166,46 @@ declare module "openclaw/plugin-sdk/time-runtime" {
     date: Date,
     options: { timeZone?: string; displayWeekday?: boolean },
   ): string | undefined;
+}
+
+declare module "openclaw/plugin-sdk/provider-stream-shared" {
+  type Fields = Record<string, unknown>;
+  type Model = import("../types.js").HostModel;
+
+  /** We read only the payload, and not the stream that it returns. */
+  export type StreamFn = (
+    model: Model,
+    context: Fields,
+    options: Fields & { onPayload(payload: Fields): unknown },
+  ) => void;
+
+  export function createDeepSeekV4OpenAICompatibleThinkingWrapper(params: {
+    baseStreamFn: StreamFn;
+    thinkingLevel: string;
+    shouldPatchModel(model: Model): boolean;
+  }): StreamFn;
+}
+
+declare module "openclaw/plugin-sdk/provider-stream" {
+  import type { StreamFn } from "openclaw/plugin-sdk/provider-stream-shared";
+
+  type Wrapper = (base: StreamFn, params: Record<string, unknown>) => StreamFn;
+  export const createOpenAIResponsesContextManagementWrapper: Wrapper;
+  export const createOpenRouterSystemCacheWrapper: Wrapper;
+}
+
+declare module "openclaw/plugin-sdk/provider-http" {
+  export function resolveProviderRequestCapabilities(route: object): {
+    usesKnownNativeOpenAIRoute: boolean;
+  };
+}
+
+declare module "openclaw/plugin-sdk/simple-completion-runtime" {
+  export function completeWithPreparedSimpleCompletionModel(params: {
+    model: import("../types.js").HostModel;
+    auth: { apiKey: string };
+    cfg?: import("../types.js").HostConfig;
+    context: object;
+    options: object;
+  }): Promise<{ errorMessage?: string }>;
 }

@@ -8,11 +8,12 @@ use serde::{
 };
 use ts_rs::TS;
 
+use super::options::Millis;
 use crate::{
     auth::{AgentLocation, CallerProcess, Credentials},
     flattened::keeping_paths,
-    provider::{CopilotProvider, Model},
-    runtime::session::Effort,
+    provider::{CopilotProvider, Model, RequestSettings},
+    runtime::effort::Effort,
     secret::Secret,
 };
 
@@ -48,8 +49,11 @@ pub struct CopilotProviderInput {
 }
 
 #[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct ProxyRequest {
     pub provider: CopilotProvider,
+    pub request_settings: Option<RequestSettings>,
 }
 
 #[derive(Deserialize, TS)]
@@ -77,6 +81,10 @@ pub struct SessionRequest {
     pub infinite_session_config: Option<InfiniteSessionConfig>,
     /// Default `false`.
     pub enable_session_telemetry: Option<bool>,
+    /// Applied to each request to a user's endpoint.
+    pub request_settings: Option<RequestSettings>,
+    /// Replaces the pool's, for this call.
+    pub inactivity_timeout_ms: Option<Millis>,
 }
 
 /// When a conversation is compacted. A share is of the model's prompt limit.

@@ -30,6 +30,10 @@ impl Token {
         redact(text, std::slice::from_ref(&self.secret))
     }
 
+    pub fn is_from_environment(&self) -> bool {
+        self.profile_id.starts_with("env:")
+    }
+
     pub(super) fn kind(&self) -> String {
         let secret = self.secret.expose();
         match KINDS.iter().find(|(prefix, _)| secret.starts_with(prefix)) {
@@ -39,7 +43,7 @@ impl Token {
     }
 
     pub(super) fn fix(&self) -> String {
-        if self.profile_id.starts_with("env:") {
+        if self.is_from_environment() {
             format!(
                 "Unset that variable, or set OPENCLAW_GITHUB_TOKEN, which comes first, to {USABLE_TOKENS}."
             )

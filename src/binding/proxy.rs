@@ -15,7 +15,7 @@ use crate::{
     api::{FromCaller, LogOptions, ProxyRequest},
     error::{Code, Error},
     provider::{CopilotProvider, SessionProvider as SessionProviderConfig},
-    proxy::{Armed, Proxy, Route},
+    proxy::{Armed, Editor, Proxy, Route},
 };
 
 #[napi]
@@ -62,6 +62,13 @@ impl NativeProxy {
             };
             let proxy = Proxy::start(caller).await?;
             let route = proxy.route(endpoint, &call.process.env).await?;
+            if let Some(settings) = call.request.request_settings {
+                settings.check()?;
+                route.edit_with(Editor {
+                    settings: settings.into(),
+                    ..Editor::default()
+                });
+            }
             let config = route.session_provider().clone();
             let armed = route.arm();
             _ = serving.set((proxy, route, armed));

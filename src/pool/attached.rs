@@ -12,9 +12,11 @@ use super::{
 use crate::{
     error::{Code, Error, Result},
     provider::{Endpoint, Model},
-    proxy::{Armed, Route},
+    proxy::{Armed, Editor, Route},
     runtime::{
-        Runtime, files,
+        Runtime,
+        effort::Effort,
+        files,
         session::{Session, SessionConfig, Settings},
     },
     text::{digest, to_json},
@@ -145,7 +147,17 @@ impl Attached {
 
     /// Lets it reach its endpoint while the result lives. A subscription session needs nothing.
     pub fn arm(&self) -> Option<Armed> {
-        self.route.as_ref().map(Route::arm)
+        let route = self.route.as_ref()?;
+        route.edit_with(Editor {
+            settings: self.settings.request.clone(),
+            tools: self.settings.tools.clone(),
+            has_effort: self
+                .settings
+                .effort
+                .is_some_and(|effort| effort != Effort::None),
+            context_window: self.settings.context_window,
+        });
+        Some(route.arm())
     }
 
     pub fn upstream_failure(&self) -> Option<Error> {

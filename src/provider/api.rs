@@ -51,6 +51,16 @@ pub enum WireApi {
     Responses,
 }
 
+/// The format of the bodies that an endpoint takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Anthropic,
+    Completions,
+    /// The runtime speaks completions, and the proxy translates.
+    Ollama,
+    Responses,
+}
+
 impl Api {
     pub fn parse(name: Option<&String>) -> Result<Self, Refusal> {
         let Some(name) = present(name) else {

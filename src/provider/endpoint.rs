@@ -6,7 +6,7 @@ use serde_json::json;
 use ts_rs::TS;
 use url::Url;
 
-use super::api::{Api, Family};
+use super::api::{Api, Dialect, Family, WireApi};
 use super::headers::{Added, custom_auth};
 use super::session_provider::{AzureOptions, SessionProvider};
 use super::{Model, Refusal, RequestOptions, base_url, is_subscription};
@@ -37,6 +37,10 @@ pub struct Endpoint {
     provider: SessionProvider,
     /// How to reach the endpoint.
     request: RequestOptions,
+    /// The proxy speaks Ollama's own API to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(type = "true", optional)]
+    is_ollama: bool,
     auth_profile_id: String,
     /// Changes with the key, headers, model or endpoint, and reveals none of them.
     auth_profile_version: String,
@@ -47,6 +51,7 @@ pub struct Target {
     pub base_url: Url,
     /// The path that the runtime appends for a model call.
     pub operation: String,
+    pub dialect: Dialect,
     pub headers: HeaderMap,
     pub secrets: Vec<Secret>,
 }
@@ -113,9 +118,16 @@ impl Endpoint {
             max_prompt_tokens: model.prompt_tokens(),
             max_output_tokens: model.max_tokens.filter(|&tokens| tokens > 0),
         };
+        let is_ollama = api == Api::Ollama;
+        // Records store the version, so it has a third part only where that tells two endpoints apart.
+        let versioned = match is_ollama {
+            true => json!([provider, request, "ollama"]),
+            false => json!([provider, request]),
+        };
         let endpoint = Self {
+            is_ollama,
             auth_profile_id: format!("byok:{}", model.provider.trim().to_lowercase()),
-            auth_profile_version: fingerprint(&json!([provider, request]).to_string()),
+            auth_profile_version: fingerprint(&versioned.to_string()),
             provider,
             request,
         };
@@ -147,6 +159,12 @@ impl Endpoint {
         Ok(Target {
             base_url,
             operation: self.provider.operation(),
+            dialect: match (self.provider.family, self.provider.wire_api) {
+                _ if self.is_ollama => Dialect::Ollama,
+                (Family::Anthropic, _) => Dialect::Anthropic,
+                (_, Some(WireApi::Responses)) => Dialect::Responses,
+                _ => Dialect::Completions,
+            },
             headers,
             secrets,
         })

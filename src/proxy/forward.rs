@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use http_body_util::Either;
 use hyper::body::{Body, Incoming};
-use hyper::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use hyper::header::{
+    ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue,
+};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use tokio::sync::Semaphore;
@@ -12,12 +14,15 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::limits::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES};
+use super::ollama_reply::OllamaReply;
+use super::path::{to_ollama_chat, upstream_url};
 use super::reply::{self, Reply, UpstreamFailure};
+use super::request_body::{RequestBody, read_whole};
 use super::route::{Routes, Upstream};
+use super::stream;
 use super::tasks::Tasks;
-use super::{stream, upstream_url};
 use crate::error::Code;
-use crate::provider::{Target, is_per_hop};
+use crate::provider::{Dialect, Target, is_per_hop};
 
 pub struct Forwarder {
     routes: Routes,
@@ -78,9 +83,25 @@ impl Forwarder {
         if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
             return Err(UpstreamFailure::too_large());
         }
-        let sending = upstream
-            .client
-            .send(outgoing(&head, &upstream.target)?, body.into());
+        let (target, mut translation) = (&upstream.target, None);
+        let mut request = outgoing(&head, target)?;
+        // The paths below the model call take other bodies.
+        let is_model_call = request.url().path().ends_with(&target.operation);
+        let body = match upstream.editor().filter(|_| is_model_call) {
+            None => RequestBody::from(body),
+            Some(editor) => {
+                let edited = editor
+                    .edit(target.dialect, read_whole(body).await?)
+                    .map_err(|error| UpstreamFailure::hopeless(StatusCode::BAD_REQUEST, error))?;
+                request.headers_mut().remove(CONTENT_LENGTH);
+                if target.dialect == Dialect::Ollama {
+                    to_ollama_chat(request.url_mut(), &target.operation);
+                    translation = Some(OllamaReply::new(edited.asks_for_stream));
+                }
+                edited.body.into()
+            }
+        };
+        let sending = upstream.client.send(request, body);
         let response = timeout(IDLE_TIMEOUT, sending)
             .await
             .map_err(|_| UpstreamFailure::hopeless(StatusCode::GATEWAY_TIMEOUT, stream::silence()))?
@@ -89,8 +110,12 @@ impl Forwarder {
             return Err(UpstreamFailure::answered(response, &upstream.target).await);
         }
         upstream.record(None);
-        let (head, body) = response.into_parts();
-        let (relay, body) = stream::relay(body);
+        let (mut head, body) = response.into_parts();
+        if let Some(translation) = &translation {
+            let content_type = HeaderValue::from_static(translation.content_type());
+            head.headers.insert(CONTENT_TYPE, content_type);
+        }
+        let (relay, body) = stream::relay(body, translation);
         let (upstream, attempt) = (upstream.clone(), attempt.clone());
         self.tasks.spawn(async move {
             if let Some(Err(error)) = attempt.run_until_cancelled(relay.run(&upstream)).await {

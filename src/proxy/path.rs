@@ -26,6 +26,15 @@ pub fn upstream_url(base_url: &Url, operation: &str, requested: &str) -> Option<
     Some(url)
 }
 
+/// Ollama's own API is beside its `/v1`.
+pub fn to_ollama_chat(url: &mut Url, operation: &str) {
+    let base = url.path().strip_suffix(operation).unwrap_or_default();
+    url.set_path(&format!(
+        "{}/api/chat",
+        base.strip_suffix("/v1").unwrap_or(base)
+    ));
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

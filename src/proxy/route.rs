@@ -9,10 +9,11 @@ use subtle::ConstantTimeEq;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
+use super::edit::Editor;
 use super::lock::lock;
 use super::screen::Findings;
 use crate::error::{Code, Error};
-use crate::provider::{Endpoint, SessionProvider, Target};
+use crate::provider::{Dialect, Endpoint, SessionProvider, Target};
 use crate::secret::{Secret, redact};
 use crate::text::random_id;
 
@@ -33,6 +34,8 @@ pub struct Upstream {
     /// A pool acts on failures itself, so the runtime is told less of them.
     is_in_pool: AtomicBool,
     caps_output: AtomicBool,
+    /// Without one, a request's body is streamed as it is.
+    editor: Mutex<Option<Arc<Editor>>>,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -62,7 +65,15 @@ impl Routes {
         let token = Secret::from(random_id().as_str());
         let session_provider =
             endpoint.behind_proxy(&format!("http://{listener}/{id}"), token.clone());
+        let editor = (target.dialect == Dialect::Ollama).then(|| {
+            Editor {
+                has_effort: true,
+                ..Editor::default()
+            }
+            .into()
+        });
         let upstream = Arc::new(Upstream {
+            editor: editor.into(),
             target,
             client,
             token,
@@ -96,6 +107,10 @@ impl Routes {
 impl Upstream {
     pub fn is_in_pool(&self) -> bool {
         self.is_in_pool.load(Ordering::Relaxed)
+    }
+
+    pub fn editor(&self) -> Option<Arc<Editor>> {
+        lock(&self.editor).clone()
     }
 
     /// Told of an overflow, the runtime would compact by itself.
@@ -136,6 +151,11 @@ impl Route {
     /// Once a reply has reached the output limit, the attempt's further requests are refused.
     pub fn cap_output(&self) {
         self.upstream.caps_output.store(true, Ordering::Relaxed);
+    }
+
+    /// For each request from now on.
+    pub fn edit_with(&self, editor: Editor) {
+        *lock(&self.upstream.editor) = Some(editor.into());
     }
 
     pub fn take_final_answer(&self) -> Option<String> {

@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep_until};
 use super::causes::root_cause;
 use super::limits::IDLE_TIMEOUT;
 use super::lock::lock;
+use super::ollama_reply::OllamaReply;
 use super::route::Upstream;
 use super::screen::Screen;
 use crate::error::{Code, Error, Result};
@@ -29,14 +30,22 @@ type Piece = Option<Bytes>;
 
 pub struct Relay {
     upstream: reqwest::Body,
+    translation: Option<OllamaReply>,
     queue: mpsc::Sender<Piece>,
 }
 
 pub struct Relayed(mpsc::Receiver<Piece>);
 
-pub fn relay(upstream: reqwest::Body) -> (Relay, Relayed) {
+pub fn relay(upstream: reqwest::Body, translation: Option<OllamaReply>) -> (Relay, Relayed) {
     let (queue, pieces) = mpsc::channel(1);
-    (Relay { upstream, queue }, Relayed(pieces))
+    (
+        Relay {
+            upstream,
+            translation,
+            queue,
+        },
+        Relayed(pieces),
+    )
 }
 
 pub fn silence() -> Error {
@@ -84,7 +93,11 @@ impl Relay {
                     next = next_chunk(&mut self.upstream).now_or_never();
                 }
             }
-            let (piece, findings) = screen.pass(merged, matches!(next, Some(Ok(None))));
+            let is_last = matches!(next, Some(Ok(None)));
+            if let Some(translation) = &mut self.translation {
+                merged = translation.pass(merged, is_last);
+            }
+            let (piece, findings) = screen.pass(merged, is_last);
             // The runtime takes some errors for an answer, but never a cut.
             let must_cut = findings.error.is_some() && route.is_in_pool();
             route.note(findings);

@@ -1,11 +1,10 @@
 //! How much of a conversation a model can be sent.
 
-use crate::{api::InfiniteSessionConfig, provider::Model, tools::ResultLimit};
+use crate::{
+    api::InfiniteSessionConfig, provider::Model, tokens::room_for_output, tools::ResultLimit,
+};
 
 const DEFAULT_PROMPT_TOKENS: u64 = 128_000;
-const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
-/// Under OpenClaw's own reserve, which is 20,000 tokens or a quarter, so that its memory flush and compaction come first.
-const MAX_OUTPUT_ROOM: u64 = 16_384;
 const DEFAULT_KEPT_TOKENS: u64 = 20_000;
 /// For a session whose model we do not know.
 pub const DEFAULT_RESULT_LIMIT: ResultLimit = result_limit(DEFAULT_PROMPT_TOKENS, None);
@@ -27,11 +26,8 @@ impl Budget {
         max_result_chars: Option<usize>,
     ) -> Self {
         let positive = |tokens: Option<u64>| tokens.filter(|&tokens| tokens > 0);
-        let output = positive(model.max_tokens)
-            .unwrap_or(DEFAULT_OUTPUT_TOKENS)
-            .min(MAX_OUTPUT_ROOM);
-        let in_window =
-            positive(model.context_window).map(|window| window - output.min(window / 5));
+        let in_window = positive(model.context_window)
+            .map(|window| window - room_for_output(positive(model.max_tokens), Some(window)));
         let limits = [listed, in_window, positive(model.context_tokens)];
         let prompt_limit = limits
             .into_iter()

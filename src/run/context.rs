@@ -31,7 +31,9 @@ pub struct RunContext {
 
 impl RunContext {
     pub fn inactivity(&self) -> Duration {
-        self.pool.options.inactivity_timeout_ms.0
+        self.plan
+            .inactivity
+            .unwrap_or(self.pool.options.inactivity_timeout_ms.0)
     }
 
     /// Tells the caller of events outside a try.
@@ -59,7 +61,11 @@ impl RunContext {
         let opening = async {
             let mut claim = None;
             if let Some(handle) = &self.reset_handle {
-                claim = Some(self.store.claim(handle, self.inactivity()).await?);
+                claim = Some(
+                    self.store
+                        .claim(handle, self.pool.options.inactivity_timeout_ms.0)
+                        .await?,
+                );
             }
             let transcript = self.callbacks.transcript.clone();
             Conversation::open(&self.pool, &self.plan.spec, slot, claim, transcript).await

@@ -1,6 +1,6 @@
 //! What the rules make of a request: its runtime, its session, and its budgets.
 
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use super::budget::Budget;
 use crate::{
@@ -9,11 +9,12 @@ use crate::{
     conversation::ChatFiles,
     error::{Code, Error, Result},
     pool::{RuntimeSpec, SessionSpec},
-    provider::{self, CopilotProvider},
+    provider::{self, CopilotProvider, RequestSettings},
     runtime::{
         Runtime,
         account::prompt_limit,
-        session::{Effort, Options, Settings},
+        effort::Effort,
+        session::{Options, Settings},
     },
     tools::ToolSet,
     turn::Retries,
@@ -28,7 +29,9 @@ pub struct Plan {
     /// `None` for a one-off session.
     pub files: Option<ChatFiles>,
     pub has: GivenCallbacks,
+    pub inactivity: Option<Duration>,
     compaction: InfiniteSessionConfig,
+    request_settings: Arc<RequestSettings>,
     session_options: Options,
     turn_options: TurnOptions,
 }
@@ -46,6 +49,12 @@ impl Plan {
             process,
         )?;
         let agent = spec.runtime.identity.agent();
+        let request_settings = request
+            .request_settings
+            .filter(|_| spec.endpoint.is_some())
+            .unwrap_or_default();
+        request_settings.check()?;
+        let limits_output = spec.model.max_tokens.is_some() || request_settings.limits_output();
         Ok(Self {
             files: request
                 .session_id
@@ -55,8 +64,10 @@ impl Plan {
             session_options: Options {
                 telemetry: request.enable_session_telemetry == Some(true),
                 hooks: has.hooks,
-                caps_output: spec.endpoint.is_some() && spec.model.max_tokens.is_some(),
+                caps_output: spec.endpoint.is_some() && limits_output,
             },
+            request_settings: request_settings.into(),
+            inactivity: request.inactivity_timeout_ms.map(|limit| limit.0),
             spec,
             has,
             turn_options,
@@ -83,14 +94,17 @@ impl Plan {
         let options = &self.turn_options;
         let effort = options
             .reasoning_effort
-            .or_else(|| effort_for(options.think_level.as_deref()?));
+            .or_else(|| Effort::of_think_level(options.think_level.as_deref()?));
         Ok(Settings {
             options: self.session_options,
             system_message: options
                 .system_message
                 .clone()
                 .unwrap_or_else(|| DEFAULT_SYSTEM_MESSAGE.into()),
-            effort: effort.filter(|_| model.reasoning != Some(false)),
+            effort: effort
+                .filter(|_| model.reasoning != Some(false) && !self.request_settings.is_complete()),
+            request: self.request_settings.clone(),
+            context_window: model.context_window,
             tools,
             ask_user,
         })
@@ -141,6 +155,8 @@ impl Plan {
             tools: Arc::default(),
             ask_user: false,
             effort: None,
+            request: self.request_settings.for_summary().into(),
+            context_window: self.spec.model.context_window,
         }
     }
 }
@@ -183,14 +199,4 @@ pub fn github_identity(credentials: &Credentials, process: &CallerProcess) -> Re
     let auth = auth::resolve(credentials, process)?;
     auth.check_token_kind()?;
     Ok(Identity::GitHub(auth))
-}
-
-fn effort_for(think_level: &str) -> Option<Effort> {
-    match think_level.trim().to_lowercase().as_str() {
-        "minimal" | "low" => Some(Effort::Low),
-        "medium" | "adaptive" => Some(Effort::Medium),
-        "high" => Some(Effort::High),
-        "xhigh" | "max" | "ultra" => Some(Effort::Xhigh),
-        _ => None,
-    }
 }

@@ -17,7 +17,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct CopilotModelInfo {
-    id: String,
+    pub(super) id: String,
     name: String,
     context_window: Option<u64>,
     /// The part of the window that a prompt may fill.
@@ -25,7 +25,7 @@ pub struct CopilotModelInfo {
     max_tokens: Option<u64>,
     vision: bool,
     /// Empty for a model without reasoning.
-    reasoning_efforts: Vec<String>,
+    pub(super) reasoning_efforts: Vec<String>,
 }
 
 #[skip_serializing_none]
@@ -63,20 +63,13 @@ pub async fn list_models(runtime: &Runtime, identity: &Identity) -> Result<Vec<C
 
 /// The largest prompt of a subscription model. For `auto`, or one that is not listed, the largest of any.
 pub async fn prompt_limit(runtime: &Runtime, identity: &Identity, model_id: &str) -> Option<u64> {
-    let list = || async {
-        let limit = |model: CopilotModelInfo| {
-            Some((model.id, model.prompt_tokens.or(model.context_window)?))
-        };
-        Ok::<_, Error>(
-            list_models(runtime, identity)
-                .await?
-                .into_iter()
-                .filter_map(limit)
-                .collect(),
-        )
-    };
-    let limits = runtime.prompt_limits.get_or_try_init(list).await.ok()?;
-    limits.get(model_id).or(limits.values().max()).copied()
+    let list = || list_models(runtime, identity);
+    let models = runtime.models.get_or_try_init(list).await.ok()?;
+    let limit = |model: &CopilotModelInfo| model.prompt_tokens.or(model.context_window);
+    let named = models.iter().find(|model| model.id == model_id);
+    named
+        .and_then(limit)
+        .or(models.iter().filter_map(limit).max())
 }
 
 fn describe_model(model: &Value) -> CopilotModelInfo {

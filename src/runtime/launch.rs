@@ -26,7 +26,7 @@ const INHERITED: &[&str] = &[
     // The keychain and GitHub CLI logins.
     "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GH_CONFIG_DIR",
     // Proxies and trust.
-    "HTTP_PROXY", "HTTPS_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
     // The runtime's own settings.
     "COPILOT_API_URL", "COPILOT_DEBUG_GITHUB_API_URL", "COPILOT_OFFLINE", "COPILOT_TELEMETRY_DISABLED", "COPILOT_DISABLE_KEYTAR",
 ];
@@ -102,7 +102,12 @@ impl Launch<'_> {
                     .map(|domain| ("COPILOT_GH_HOST", domain)),
             ),
         };
-        if let Some(token) = self.identity.token() {
+        // `GH_HOST` goes with the GitHub CLI's login and the token variables. A profile's token is not for that host.
+        let token = self.identity.token();
+        if token.is_none_or(|token| token.is_from_environment()) {
+            command.envs(self.process.env.get_key_value("GH_HOST"));
+        }
+        if let Some(token) = token {
             command
                 .args(["--no-auto-login", "--auth-token-env", TOKEN_VARIABLE])
                 .env(TOKEN_VARIABLE, token.secret.expose());

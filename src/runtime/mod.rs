@@ -2,6 +2,7 @@
 
 pub mod account;
 mod connection;
+pub mod effort;
 pub mod event;
 pub mod event_log;
 pub mod files;

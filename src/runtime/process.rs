@@ -1,7 +1,7 @@
 //! One runtime process, from its handshake to its exit.
 
 use std::sync::atomic::AtomicU32;
-use std::{collections::HashMap, ops::Deref, path::PathBuf, sync::Arc, time::Duration};
+use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, future::OptionFuture};
@@ -22,6 +22,7 @@ use tokio_util::task::TaskTracker;
 use ts_rs::TS;
 
 use super::{
+    account::CopilotModelInfo,
     connection::{Connection, shape_only},
     frame::FrameDecoder,
     launch::{Launch, Link, would_not_start},
@@ -48,8 +49,8 @@ pub struct RuntimeInfo {
 /// Dropping it stops the process.
 pub struct Runtime {
     pub info: RuntimeInfo,
-    /// By model id: the largest prompt that the account may send. Asked of GitHub once.
-    pub(super) prompt_limits: OnceCell<HashMap<String, u64>>,
+    /// The models that the account may use. Asked of GitHub once.
+    pub(super) models: OnceCell<Vec<CopilotModelInfo>>,
     /// How many tries it has been sent.
     pub tries: AtomicU32,
     /// Each call that uses it holds a token of this.
@@ -116,7 +117,7 @@ impl Runtime {
             },
             tries: 0.into(),
             users: TaskTracker::new(),
-            prompt_limits: OnceCell::new(),
+            models: OnceCell::new(),
             connection,
             stop,
             exited,

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Runtime, event_log::attachments, files};
+use super::{Runtime, effort::Effort, event_log::attachments, files};
 use crate::{
     auth::Identity,
     error::{Code, Error, Result},
-    provider::{Model, SessionProvider},
+    provider::{Model, RequestSettings, SessionProvider},
     text::digest,
     tokens,
     tools::{Declaration, Image, ToolSet},
@@ -23,16 +23,6 @@ const UNREACHABLE_TOKENS: u64 = 100_000_000;
 const MAX_PROMPT_BYTES: usize = 16 << 20;
 /// In base64, over all the images of one message.
 const MAX_IMAGE_BYTES: usize = 48 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
-#[ts(rename = "ReasoningEffort")]
-pub enum Effort {
-    Low,
-    Medium,
-    High,
-    Xhigh,
-}
 
 /// What only a create or a resume can set.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +41,9 @@ pub struct Settings {
     pub tools: Arc<ToolSet>,
     pub ask_user: bool,
     pub effort: Option<Effort>,
+    /// These two are for the proxy.
+    pub request: Arc<RequestSettings>,
+    pub context_window: Option<u64>,
 }
 
 impl Settings {
@@ -196,8 +189,8 @@ impl Session {
         )
         .await?;
         // An effort survives a resume that omits it.
-        if opened["modelState"]["reasoningEffort"] != json!(settings.effort) {
-            self.set_effort(model, settings.effort).await;
+        if opened["modelState"]["reasoningEffort"] != json!(self.effort(model, settings)) {
+            self.set_effort(model, self.effort(model, settings)).await;
         }
         Ok(())
     }
@@ -262,9 +255,18 @@ impl Session {
             self.call("session.options.update", patch).await?;
         }
         if old.effort != new.effort {
-            self.set_effort(model, new.effort).await;
+            self.set_effort(model, self.effort(model, new)).await;
         }
         Ok(())
+    }
+
+    /// The runtime refuses an effort that GitHub does not list for the model.
+    fn effort(&self, model: &Model, settings: &Settings) -> Option<Effort> {
+        let mut listed = self.runtime.models.get().into_iter().flatten();
+        match listed.find(|listed| listed.id == model.id && model.id != "auto") {
+            Some(listed) => settings.effort?.nearest(&listed.reasoning_efforts),
+            None => settings.effort?.common(),
+        }
     }
 
     /// An effort that the model does not offer is no reason to fail the turn.

@@ -47,7 +47,7 @@ pub struct Declaration {
     pub name: String,
     description: String,
     #[ts(type = "Record<string, unknown>")]
-    pub(super) parameters: Box<RawValue>,
+    pub parameters: Box<RawValue>,
     #[ts(type = "true")]
     overrides_built_in_tool: bool,
     /// Policy runs inside the caller's `execute`.
