@@ -668,7 +668,7 @@ export type ReadLimits = { maxBytes: number };
 
 export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
 
-export type ReasoningReplay = "field" | "always" | "text" | "none";
+export type ReasoningReplay = "field" | "text" | "none";
 
 export type RequestAuth =
   | { mode: "provider-default" }
@@ -707,6 +707,10 @@ export type RequestSettings = {
    * Completions: how reasoning in plain text goes back. Signed reasoning always does. Default `"field"`.
    */
   reasoningReplay?: ReasoningReplay;
+  /**
+   * Completions: each reply has a `reasoning_content`, if only an empty one.
+   */
+  requiresReasoningContent?: boolean;
   /**
    * Completions: content of text alone is sent as a string.
    */

@@ -8,7 +8,11 @@ export async function createCopilotByokProxy(
   options: Api.ProxyServerOptions = {},
 ): Promise<Api.CopilotByokProxy> {
   const callback = serveNetwork(options);
-  const opening = encode({ provider, requestSettings: options.requestSettings, process: callerProcess(options.env) });
+  const opening = encode({
+    provider,
+    requestSettings: options.requestSettings,
+    process: callerProcess(options.env),
+  });
   const proxy = withCopilotErrors(() =>
     native().createCopilotByokProxy(encode({ logLevel: options.logLevel }), callback),
   );

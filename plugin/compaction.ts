@@ -28,7 +28,12 @@ export async function compact(
     const access = await resolveModelAccess({ ...params, model });
     const client = await pool.get();
     const { requestSettings, inactivityTimeoutMs } = await endpointSettings({ ...params, model });
-    using _service = await holdLocalService(pool.acquireLocalService, params.config, access, params.abortSignal);
+    using _service = await holdLocalService(
+      pool.acquireLocalService,
+      params.config,
+      access,
+      params.abortSignal,
+    );
     await runAgentHarnessBeforeCompactionHook({ sessionFile, ctx });
     const compaction = await client.compact({
       ...access,

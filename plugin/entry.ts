@@ -19,13 +19,16 @@ export default {
   register(api: OpenClawPluginApi): void {
     if (!MODES_WITH_HARNESSES.includes(api.registrationMode)) return;
     const settings: Settings = api.pluginConfig ?? {};
-    const pool = new LazyPool({
-      ...settings.pool,
-      inactivityTimeoutMs: settings.inactivityTimeoutMs,
-      // This module runs from a temporary copy, which may be deleted while the runtime is running.
-      installDir: api.rootDir,
-      onLog: (level, message) => api.logger[level === "trace" ? "debug" : level]?.(message),
-    }, (target, signal) => api.runtime.llm.acquireLocalService(target, signal));
+    const pool = new LazyPool(
+      {
+        ...settings.pool,
+        inactivityTimeoutMs: settings.inactivityTimeoutMs,
+        // This module runs from a temporary copy, which may be deleted while the runtime is running.
+        installDir: api.rootDir,
+        onLog: (level, message) => api.logger[level === "trace" ? "debug" : level]?.(message),
+      },
+      (target, signal) => api.runtime.llm.acquireLocalService(target, signal),
+    );
     // OpenClaw never calls the harness's `dispose` on the load that runs the turns.
     api.lifecycle.onDispose?.(() => pool.dispose());
     registerCommands(api, pool);

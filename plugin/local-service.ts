@@ -18,6 +18,9 @@ export async function holdLocalService(
   const usesOwnHeader = model.api === "anthropic-messages" && !model.authHeader;
   const auth = usesOwnHeader ? ["x-api-key", key] : ["authorization", `Bearer ${key}`];
   const headers = { ...Object.fromEntries(key ? [auth] : []), ...model.headers };
-  const lease = await acquire?.({ providerId: model.provider, baseUrl: model.baseUrl, headers }, signal);
+  const lease = await acquire?.(
+    { providerId: model.provider, baseUrl: model.baseUrl, headers },
+    signal,
+  );
   return { [Symbol.dispose]: () => lease?.release() };
 }

@@ -38,7 +38,7 @@ function toCopilotModel(query: ModelQuery): CopilotModel {
       Object.entries(model.headers ?? {}).filter(([, value]) => typeof value === "string"),
     ),
     authHeader: model.authHeader ?? configured?.authHeader,
-    azureApiVersion: typeof apiVersion === "string" ? apiVersion : model.azureApiVersion,
+    azureApiVersion: typeof apiVersion === "string" ? apiVersion : azureApiVersion(model),
     contextWindow: model.contextWindow,
     contextTokens: contextTokenBudget ?? model.contextTokens,
     maxTokens: model.maxTokens,
@@ -46,4 +46,15 @@ function toCopilotModel(query: ModelQuery): CopilotModel {
     vision: model.input?.includes("image") ?? model.vision,
     request: model.request ?? getModelProviderRequestTransport(model),
   };
+}
+
+/** As OpenClaw names one for every Azure endpoint but Foundry's. A version in the URL comes first. */
+function azureApiVersion({
+  api,
+  azureApiVersion: given,
+  baseUrl = "",
+}: AnyModel): string | undefined {
+  const needsNone = /[?&]api-version=|\.(services\.ai\.azure|api\.cognitive\.microsoft)\.com\b/i;
+  if (given || api !== "azure-openai-responses" || needsNone.test(baseUrl)) return given;
+  return process.env.AZURE_OPENAI_API_VERSION?.trim() || "preview";
 }

@@ -54,6 +54,19 @@ test("a good set-up passes with no model call, and says which credential wins an
   expect(model.requests).toEqual([]);
 });
 
+test("it names the settings that a subscription model cannot take", async () => {
+  const params = { temperature: 0.2, thinking: "high" };
+  await install.openclaw.configure(route(AUTO), {
+    agents: { defaults: { models: { [AUTO]: { params } } } },
+  });
+  const { json } = await doctor("--json", { env: { GH_TOKEN: GITHUB_TOKEN } });
+  const path = `agents.defaults.models["${AUTO}"].params`;
+  expect(json.checks.filter(({ status }) => status === "warn")).toMatchObject([
+    { path, message: matching(/cannot take temperature\.$/) },
+    { path: `${path}.thinking`, message: matching(/GitHub chooses the think level/) },
+  ]);
+});
+
 test("--probe calls the default model once, with its secret references resolved", async () => {
   const { openclaw, model } = install;
   const secret = (id) => ({ source: "env", provider: "default", id });

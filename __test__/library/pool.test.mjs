@@ -47,7 +47,7 @@ test("a session's proxy token is useless between turns", async () => {
       .find(({ method }) => method === "session.create").params.provider;
     const response = await fetch(`${baseUrl}/chat/completions`, {
       method: "POST",
-      body: "{}",
+      body: '{"messages":[]}',
       headers: { ...headers, authorization: `Bearer ${bearerToken ?? apiKey}` },
     });
     return String(response.ok);

@@ -40,7 +40,7 @@ async function startProvider(tls) {
 test.each([
   { api: "openai-completions", base: "/v1", path: "/v1/chat/completions", sent: BEARER },
   { api: "openai-responses", base: "/v1/", path: "/v1/responses", sent: BEARER, overTls: true },
-  { api: "ollama", base: "", path: "/v1/chat/completions", sent: BEARER },
+  { api: "ollama", base: "", path: "/api/chat", sent: BEARER },
   { api: "anthropic-messages", base: "/v1", path: "/v1/messages", sent: { "x-api-key": BYOK_KEY } },
   {
     api: "azure-openai-responses",

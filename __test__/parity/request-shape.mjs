@@ -9,6 +9,8 @@ export function shapeOf({ path, body }) {
   const conversation = [first, ...rest.filter(isOfScenario)];
   // It is the chat's id, and each runtime has a chat of its own.
   if (settings.prompt_cache_key) settings.prompt_cache_key = "set";
+  // OpenAI refuses it in a request without tools, where only the built-in runtime sends it.
+  if (tools.length === 0) delete settings.parallel_tool_calls;
   return {
     path: path.replace(/^\/[^/]+/, ""),
     settings,
@@ -36,7 +38,8 @@ function toolShape({ cache_control: _, ...tool }) {
 }
 
 function messageShape(message) {
-  const { role, type, content, ...others } = message;
+  // Only we send Ollama its `thinking` back, as its docs on tool calls ask.
+  const { role, type, content, thinking: _, ...others } = message;
   const parts = Array.isArray(content) ? content.map((part) => part.type) : undefined;
   return {
     role,

@@ -17,8 +17,13 @@ const { PARITY_CONFIGS = 24, PARITY_SEED = 1 } = process.env;
 const PER_RELOAD = 25;
 const RUNTIMES = ["openclaw", "copilot"];
 
-const configs = drawConfigs(Number(PARITY_SEED), Number(PARITY_CONFIGS)).map((config, index) => ({ ...config, index }));
-const batches = Object.values(Object.groupBy(configs, ({ index }) => Math.floor(index / PER_RELOAD)));
+const configs = drawConfigs(Number(PARITY_SEED), Number(PARITY_CONFIGS)).map((config, index) => ({
+  ...config,
+  index,
+}));
+const batches = Object.values(
+  Object.groupBy(configs, ({ index }) => Math.floor(index / PER_RELOAD)),
+);
 const providerOf = ({ index }, runtime) => `drawn-${runtime}-${index}`;
 
 function patches(config, runtime) {
@@ -26,10 +31,16 @@ function patches(config, runtime) {
   const id = providerOf(config, runtime);
   const root = api === "azure-openai-responses" ? "openai/v1" : "v1";
   const entry = { ...model, name: model.id, contextWindow: 400_000 };
-  const routed = (value) => ({ agents: { defaults: { models: { [`${id}/${model.id}`]: value } } } });
+  const routed = (value) => ({
+    agents: { defaults: { models: { [`${id}/${model.id}`]: value } } },
+  });
   return {
     add: mergePatch(
-      provider(id, host.model, { api, baseUrl: `${host.model.origin}/${id}/${root}`, models: [entry] }),
+      provider(id, host.model, {
+        api,
+        baseUrl: `${host.model.origin}/${id}/${root}`,
+        models: [entry],
+      }),
       routed({ agentRuntime: { id: runtime }, params }),
     ),
     id,
@@ -39,20 +50,31 @@ function patches(config, runtime) {
 
 async function toolTurn(config, runtime) {
   const { api, model, thinkLevel } = config;
-  const reasoning = model.reasoning ? "Let me look." : undefined;
-  const call = { id: "call1", name: "read", args: { path: "notes.txt" } };
-  const hasTools = model.compat.supportsTools !== false;
-  host.model.reset();
-  if (hasTools) host.model.enqueue(replyIn(api, { reasoning, call }));
-  host.model.enqueue(replyIn(api, { text: "answer-1" }));
-
   const chat = await host.gateway.openChat();
   await chat.select(patches(config, runtime).ref, runtime);
-  const takesLevel = await chat.patch({ thinkingLevel: thinkLevel }).then(() => true, () => false);
+  const takesLevel = await chat.patch({ thinkingLevel: thinkLevel }).then(
+    () => true,
+    () => false,
+  );
+
+  const thinks = model.reasoning && takesLevel && thinkLevel !== "off";
+  const call = { id: "call1", name: "read", args: { path: "notes.txt" } };
+  const reply = {
+    call,
+    reasoning: thinks ? "Let me look." : undefined,
+    extra: { channel: "analysis" },
+  };
+  host.model.reset();
+  if (model.compat.supportsTools !== false) host.model.enqueue(replyIn(api, reply));
+  host.model.enqueue(replyIn(api, { text: "answer-1" }));
   const { text, error } = await chat.send("ask-1");
   const { requests } = host.model;
-  expect.soft({ text, error }, `on ${runtime}: ${JSON.stringify(config)}`).toEqual({ text: "answer-1" });
-  expect(requests.map((request) => request.runtime)).not.toContain(RUNTIMES.find((other) => other !== runtime));
+  expect
+    .soft({ text, error }, `on ${runtime}: ${JSON.stringify(config)}`)
+    .toEqual({ text: "answer-1" });
+  expect(requests.map((request) => request.runtime)).not.toContain(
+    RUNTIMES.find((other) => other !== runtime),
+  );
   return { takesLevel, requests: requests.map(shapeOf) };
 }
 
@@ -69,7 +91,11 @@ test.for(batches.map((batch) => [batch[0].index, batch]))(
     for (const config of batch) {
       const builtIn = await toolTurn(config, "openclaw");
       const ours = await toolTurn(config, "copilot");
-      if (process.env.DUMP) (await import("node:fs")).appendFileSync(process.env.DUMP, JSON.stringify({ config, builtIn, ours }) + "\n");
+      if (process.env.DUMP)
+        (await import("node:fs")).appendFileSync(
+          process.env.DUMP,
+          JSON.stringify({ config, builtIn, ours }) + "\n",
+        );
       expect.soft(ours, JSON.stringify(config)).toEqual(builtIn);
     }
   },

@@ -191,13 +191,15 @@ describe("after /compact", () => {
 
   test("keepRecentTokens sets how much stays verbatim", async () => {
     const compaction = (settings) => ({ agents: { defaults: { compaction: settings } } });
-    await configureForTest(host, compaction({ keepRecentTokens: 5000 }), compaction(null));
+    // The built-in runtime scales this by the size of its system prompt, which holds paths. At 5,000
+    // its cut is a few tokens from an answer, and may split that exchange.
+    await configureForTest(host, compaction({ keepRecentTokens: 7000 }), compaction(null));
     await compare(host, {}, async (side) => {
       await fill(side, 6, prose(2900));
       await side.say("/compact");
       await side.say("ask-7");
 
-      expect([1, 2]).toContain(expectSummaryAndRecent(side, 7));
+      expect(expectSummaryAndRecent(side, 7)).toBe(2);
       return apartFromCompaction(side);
     });
   });

@@ -22,7 +22,12 @@ function completions({ reasoning, text, call, extra }) {
     choices: [{ index: 0, delta, finish_reason }],
   });
   const { id, name, args } = call ?? {};
-  const wired = { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(args) } };
+  const wired = {
+    index: 0,
+    id,
+    type: "function",
+    function: { name, arguments: JSON.stringify(args) },
+  };
   const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
   return events(
     [
@@ -38,8 +43,19 @@ function responses({ reasoning, text, call }) {
   const summary = [{ type: "summary_text", text: reasoning }];
   const thought = { type: "reasoning", id: "rs_1", summary, encrypted_content: SIGNATURE };
   const item = call
-    ? { type: "function_call", id: "fc_1", call_id: call.id, name: call.name, arguments: JSON.stringify(call.args) }
-    : { type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
+    ? {
+        type: "function_call",
+        id: "fc_1",
+        call_id: call.id,
+        name: call.name,
+        arguments: JSON.stringify(call.args),
+      }
+    : {
+        type: "message",
+        id: "msg_1",
+        role: "assistant",
+        content: [{ type: "output_text", text, annotations: [] }],
+      };
   const output = [...(reasoning ? [thought] : []), { ...item, status: "completed" }];
   const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
   return events([
@@ -59,11 +75,20 @@ function anthropic({ reasoning, text, call }) {
     { type: "signature_delta", signature: SIGNATURE },
   ];
   const said = call
-    ? [{ type: "tool_use", id: call.id, name: call.name, input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(call.args) }]
-    : [{ type: "text", text: "" }, { type: "text_delta", text }];
+    ? [
+        { type: "tool_use", id: call.id, name: call.name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(call.args) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text },
+      ];
   const usage = { input_tokens: 100, output_tokens: 10 };
   return events([
-    { type: "message_start", message: { id: "msg_1", type: "message", role: "assistant", content: [], usage } },
+    {
+      type: "message_start",
+      message: { id: "msg_1", type: "message", role: "assistant", content: [], usage },
+    },
     ...(reasoning ? [thought, said] : [said]).flatMap(([content_block, ...deltas], index) => [
       { type: "content_block_start", index, content_block },
       ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
@@ -76,7 +101,11 @@ function anthropic({ reasoning, text, call }) {
 
 /** `end` replaces fields of the last line. */
 function ollama({ reasoning, text = "", call, end }) {
-  const line = (fields) => ({ model: "m1", message: { role: "assistant", content: "", ...fields }, done: false });
+  const line = (fields) => ({
+    model: "m1",
+    message: { role: "assistant", content: "", ...fields },
+    done: false,
+  });
   const tool_calls = call && [{ id: call.id, function: { name: call.name, arguments: call.args } }];
   const lines = [
     line({ thinking: reasoning }),

@@ -34,6 +34,7 @@ const ABLE_MODEL = {
   name: "m1",
   contextWindow: 128_000,
   reasoning: true,
+  compat: { supportsReasoningEffort: true },
   input: ["text", "image"],
   cost: { input: 1, output: 2, cacheRead: 0.1, cacheWrite: 0 },
 };

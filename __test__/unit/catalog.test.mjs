@@ -12,6 +12,7 @@ const AUTO = {
   id: "auto",
   name: "Auto",
   reasoning: false,
+  compat: { supportedReasoningEfforts: [] },
   contextWindow: 264_000,
   contextTokens: 128_000,
   input: ["text", "image"],
@@ -23,6 +24,7 @@ const NAMED = {
   contextWindow: 264_000,
   contextTokens: 128_000,
   reasoning: true,
+  compat: { supportedReasoningEfforts: ["low", "medium", "high"] },
   input: ["text", "image"],
 };
 

@@ -38,9 +38,10 @@ export async function start(baseUrl, copilotHome) {
   return { openChat, close: pool.dispose };
 }
 
-export async function startProxy(baseUrl) {
+export async function startProxy(baseUrl, requestSettings) {
   const { provider, close } = await createCopilotByokProxy(
     await resolveCopilotProvider(accessTo(baseUrl)),
+    { requestSettings },
   );
   return { baseUrl: provider.baseUrl, key: provider.bearerToken ?? provider.apiKey, close };
 }

@@ -1,9 +1,11 @@
 // One contender's proxy, alone in a process. Each message gets the CPU and the memory growth since the one before.
 import { setDefaultCACertificates } from "node:tls";
 
-const { name, baseUrl, ca } = JSON.parse(process.argv[2]);
+const { name, baseUrl, ca, settings } = JSON.parse(process.argv[2]);
 setDefaultCACertificates([ca]);
-const proxy = await (await import(`../contenders/${name}.mjs`)).startProxy(baseUrl);
+const proxy = await (
+  await import(`../contenders/${name}.mjs`)
+).startProxy(baseUrl, name === "ours" ? settings : undefined);
 let [cpu, resident, peak, sampler] = [process.cpuUsage(), 0, 0];
 
 process.on("message", ({ watchMemory }) => {

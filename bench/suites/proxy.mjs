@@ -1,6 +1,9 @@
 // The proxies alone, each in a process of its own, with a TLS upstream.
 import { interleave, repeat, row, startChild } from "../measure.mjs";
 
+/** Only our proxy edits. The baseline passes the same request on. */
+const EDITS = { body: { temperature: 0.2 }, systemRole: "developer" };
+
 async function post({ baseUrl, key }, ask, padding = 4096) {
   const body = JSON.stringify({
     model: "m1",
@@ -21,12 +24,13 @@ async function post({ baseUrl, key }, ask, padding = 4096) {
 
 export async function* measure({ upstream }) {
   // A new process for each sample, since memory that was once taken is seldom given back.
-  const compare = (figure, load) =>
+  const compare = (figure, load, settings) =>
     interleave({ ours: "ours", baseline: "baseline" }, 3, async (name) => {
       const child = await startChild("processes/proxy.mjs", {
         name,
         baseUrl: upstream.tlsUrl,
         ca: upstream.ca,
+        settings,
       });
       await repeat(50, () => post(child.first, "SHORT"));
       await child.ask({ watchMemory: figure === "growthMb" });
@@ -40,6 +44,11 @@ export async function* measure({ upstream }) {
     "Proxy CPU, 500 requests",
     "ms",
     await compare("cpuMs", (proxy) => repeat(500, () => post(proxy, "SHORT"))),
+  );
+  yield row(
+    "Proxy CPU, 500 edited requests",
+    "ms",
+    await compare("cpuMs", (proxy) => repeat(500, () => post(proxy, "SHORT")), EDITS),
   );
   yield row(
     "Proxy CPU, 10,000 chunks 1 ms apart",
@@ -58,5 +67,10 @@ export async function* measure({ upstream }) {
     "Proxy memory growth, one 20 MB body",
     "MB",
     await compare("growthMb", (proxy) => post(proxy, "SHORT", 20 << 20)),
+  );
+  yield row(
+    "Proxy memory growth, one edited 20 MB body",
+    "MB",
+    await compare("growthMb", (proxy) => post(proxy, "SHORT", 20 << 20), EDITS),
   );
 }

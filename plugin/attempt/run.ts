@@ -126,7 +126,12 @@ class AttemptRunner {
       ...offered.tools.map((tool) => this.#calls.bridge(tool)),
       ...clientTools(attempt, this.#clientCalls),
     ]);
-    using _service = await holdLocalService(lazyPool.acquireLocalService, attempt.config, access, signal);
+    using _service = await holdLocalService(
+      lazyPool.acquireLocalService,
+      attempt.config,
+      access,
+      signal,
+    );
 
     attempt.hostCapabilities.assertActive();
     const turn = pool.runTurn({

@@ -28,15 +28,21 @@ export function planChanges(agent: Agent, optIn: OptIn): Change[] {
   const own = ["agents", "entries", agentId];
   /** An agent's own setting overrides the default, so changing the default would do nothing. */
   const inForce = (keys: string[], forceOwn = agentOnly): string[] => {
-    const isOwn = forceOwn || read(config, [...own, ...keys]) !== undefined;
+    const isOwn = forceOwn || readSetting(config, [...own, ...keys]) !== undefined;
     return [...(isOwn ? own : DEFAULTS), ...keys];
   };
-  const set = (path: string[], to: unknown): Change => ({ path, from: read(config, path), to });
+  const set = (path: string[], to: unknown): Change => ({
+    path,
+    from: readSetting(config, path),
+    to,
+  });
 
   const changes = [set(inForce(["models", model, "agentRuntime", "id"]), "copilot")];
   if (!keepDefault) {
     const path = inForce(["model"]);
-    changes.push(set(typeof read(config, path) === "object" ? [...path, "primary"] : path, model));
+    changes.push(
+      set(typeof readSetting(config, path) === "object" ? [...path, "primary"] : path, model),
+    );
   }
   const query = { cfg: config, agentId, catalog: [], raw: model };
   const resolved = rules.resolveAllowedModelRef({
@@ -46,7 +52,7 @@ export function planChanges(agent: Agent, optIn: OptIn): Change[] {
   if ("error" in resolved) {
     const path = inForce(["modelPolicy", "allow"], false);
     // In an older config the model map is the allowlist, and OpenClaw writes it out on any save.
-    const allowed = read(config, path) ?? Object.keys(config.agents?.defaults?.models ?? {});
+    const allowed = readSetting(config, path) ?? Object.keys(config.agents?.defaults?.models ?? {});
     changes.push(set(path, [...(allowed as string[]), model]));
   }
   return changes.filter(({ from, to }) => from !== to);
@@ -68,6 +74,6 @@ export function formatPath(path: string[]): string {
   return path.map(step).join("").slice(1);
 }
 
-function read(config: HostConfig, path: string[]): unknown {
+export function readSetting(config: HostConfig, path: string[]): unknown {
   return path.reduce<unknown>((tree, key) => (tree as Tree | undefined)?.[key], config);
 }

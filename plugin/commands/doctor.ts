@@ -5,6 +5,7 @@ import type { LazyPool } from "../pool.js";
 import { enabledMcpServers } from "../config.js";
 import { inspectAgent, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
+import { findDifferences } from "./differences.js";
 import { checkEndpoint } from "./endpoint-check.js";
 import { probe } from "./probe.js";
 import { failed, problemFinding } from "./report.js";
@@ -69,7 +70,13 @@ async function runChecks(
     const isNew = !checks.some(({ message }) => check.message.startsWith(message));
     if (isNew) checks.push(check);
   }
-  checks.push(...checkMcpServers(agent));
+  checks.push(
+    ...findDifferences(
+      agent,
+      routes.map(({ model }) => model),
+    ),
+    ...checkMcpServers(agent),
+  );
   if (options.probe) {
     checks.push(started ? await probe(agent, pool, routes) : needsRuntime("probe"));
   }

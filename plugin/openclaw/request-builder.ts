@@ -1,5 +1,8 @@
 // Has OpenClaw build the request that its built-in runtime would send, and never sends it.
-import { attachModelProviderRequestTransport, buildAgentRuntimePlan } from "openclaw/plugin-sdk/agent-harness-runtime";
+import {
+  attachModelProviderRequestTransport,
+  buildAgentRuntimePlan,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
 import { clampThinkingLevel } from "openclaw/plugin-sdk/llm";
 import { resolveProviderRequestCapabilities } from "openclaw/plugin-sdk/provider-http";
 import {
@@ -27,9 +30,21 @@ export interface RequestSource {
 const DEEPSEEK = /(^|\/)deepseek-v4-(flash|pro)(:|$)/i;
 const MIMO = /(^|\/)mimo-(v2-(pro|omni)|v2\.5(-pro)?|v2\.6-(flash|pro|pro-ultraspeed))(:|$)/i;
 
-export function planFor(query: { config?: HostConfig; agentId?: string; agentDir?: string; model: HostModel }): RuntimePlan {
+export function planFor(query: {
+  config?: HostConfig;
+  agentId?: string;
+  agentDir?: string;
+  model: HostModel;
+}): RuntimePlan {
   const { config, agentId, agentDir, model } = query;
-  return buildAgentRuntimePlan({ config, agentId, agentDir, model, provider: model.provider, modelId: model.id });
+  return buildAgentRuntimePlan({
+    config,
+    agentId,
+    agentDir,
+    model,
+    provider: model.provider,
+    modelId: model.id,
+  });
 }
 
 export function isNativeOpenAiRoute({ provider, api, baseUrl, compat }: HostModel): boolean {
@@ -37,7 +52,11 @@ export function isNativeOpenAiRoute({ provider, api, baseUrl, compat }: HostMode
   return resolveProviderRequestCapabilities(route).usesKnownNativeOpenAIRoute;
 }
 
-export function buildRequest(source: RequestSource, context: Fields, options: Fields): Promise<Fields> {
+export function buildRequest(
+  source: RequestSource,
+  context: Fields,
+  options: Fields,
+): Promise<Fields> {
   return new Promise((onPayload, fail) => {
     const streamFn = wrap(builderOnly(source.config, fail), source);
     streamFn(source.model, context, { ...options, reasoning: reasoningOption(source), onPayload });
@@ -64,11 +83,24 @@ function builderOnly(cfg: HostConfig | undefined, fail: (error: unknown) => void
   };
 }
 
-function wrap(build: StreamFn, { config, model, params, plan, thinkLevel }: RequestSource): StreamFn {
+function wrap(
+  build: StreamFn,
+  { config, model, params, plan, thinkLevel }: RequestSource,
+): StreamFn {
   const { provider, id: modelId } = model;
   const thinkingLevel = thinkLevel === "ultra" ? "max" : thinkLevel;
-  const handle = plan.providerRuntimeHandle as { plugin?: { wrapStreamFn?(context: Fields): StreamFn | undefined } } | undefined;
-  const ofPlugin = handle?.plugin?.wrapStreamFn?.({ config, provider, modelId, model, extraParams: params, thinkingLevel, streamFn: build });
+  const handle = plan.providerRuntimeHandle as
+    | { plugin?: { wrapStreamFn?(context: Fields): StreamFn | undefined } }
+    | undefined;
+  const ofPlugin = handle?.plugin?.wrapStreamFn?.({
+    config,
+    provider,
+    modelId,
+    model,
+    extraParams: params,
+    thinkingLevel,
+    streamFn: build,
+  });
   const cached = createOpenRouterSystemCacheWrapper(ofPlugin ?? build, params);
   if (ofPlugin && ofPlugin !== build) return cached;
   const thinking = createDeepSeekV4OpenAICompatibleThinkingWrapper({
@@ -87,7 +119,10 @@ function hasDeepSeekThinking({ api, baseUrl, compat, id }: HostModel): boolean {
 }
 
 function reasoningOption({ model, thinkLevel }: RequestSource): string | undefined {
-  const level = clampThinkingLevel(model, { adaptive: "high", ultra: "max" }[thinkLevel] ?? thinkLevel);
+  const level = clampThinkingLevel(
+    model,
+    { adaptive: "high", ultra: "max" }[thinkLevel] ?? thinkLevel,
+  );
   if (level !== "off") return level;
   // `null` says that the model cannot stop thinking, and a level what it does instead.
   const instead = model.thinkingLevelMap?.off;

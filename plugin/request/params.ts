@@ -9,7 +9,9 @@ const LEGACY_RETENTIONS: Record<string, string> = { "5m": "short", "1h": "long" 
 export function mergeParams(configured: Fields, ofRequest: Fields): Fields {
   const given = Object.entries(ofRequest).filter(([, value]) => value !== undefined);
   const replaces = given.some(([name]) => OF_ONE_REQUEST.includes(name));
-  const kept = Object.entries(configured).filter(([name]) => !replaces || !OF_ONE_REQUEST.includes(name));
+  const kept = Object.entries(configured).filter(
+    ([name]) => !replaces || !OF_ONE_REQUEST.includes(name),
+  );
   return Object.fromEntries([...kept, ...given]);
 }
 
@@ -26,13 +28,17 @@ export function builderOptions({ model, params }: RequestSource): Fields {
     stop: stop.length > 0 ? stop : undefined,
     responseFormat: asFields(params.response_format ?? params.responseFormat),
     cacheRetention:
-      ["none", "short", "long"].find((name) => name === params.cacheRetention) ?? LEGACY_RETENTIONS[legacy],
+      ["none", "short", "long"].find((name) => name === params.cacheRetention) ??
+      LEGACY_RETENTIONS[legacy],
   };
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 
 /** The built-in runtime adds these in wrappers that the host does not export. */
-export function withExtraFields(built: Fields, { model, params }: Pick<RequestSource, "model" | "params">): Fields {
+export function withExtraFields(
+  built: Fields,
+  { model, params }: Pick<RequestSource, "model" | "params">,
+): Fields {
   const body = { ...built };
   if (model.api === "openai-completions") {
     const kwargs = asFields(params.chat_template_kwargs ?? params.chatTemplateKwargs);
@@ -41,7 +47,8 @@ export function withExtraFields(built: Fields, { model, params }: Pick<RequestSo
     if (!isNativeOpenAiRoute(model)) delete body.store;
   }
   const parallel = params.parallel_tool_calls ?? params.parallelToolCalls;
-  if (typeof parallel === "boolean" && model.api.includes("openai")) body.parallel_tool_calls = parallel;
+  if (typeof parallel === "boolean" && model.api.includes("openai"))
+    body.parallel_tool_calls = parallel;
   return body;
 }
 

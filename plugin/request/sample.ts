@@ -67,16 +67,29 @@ export function readRules(request: SampleRequest, api: string, hasTools: boolean
   const mark = onTools ?? onMessages;
   return {
     systemRole: first?.role === "system" || first?.role === "developer" ? first.role : undefined,
-    cacheMarks: mark && { ttl: mark.ttl, onTools: Boolean(onTools), onMessages: Boolean(onMessages) },
+    cacheMarks: mark && {
+      ttl: mark.ttl,
+      onTools: Boolean(onTools),
+      onMessages: Boolean(onMessages),
+    },
     strictTools: (tools[0]?.function ?? tools[0])?.strict,
     supportsTools: !hasTools || tools.length > 0,
     ...(api === "openai-completions" && completionsRules(messages)),
   };
 }
 
-function completionsRules([, prompt, answer, , calling, result, next]: WireMessage[]): RequestSettings {
+function completionsRules([
+  ,
+  prompt,
+  answer,
+  ,
+  calling,
+  result,
+  next,
+]: WireMessage[]): RequestSettings {
   return {
-    reasoningReplay: reasoningReplay(answer, calling),
+    reasoningReplay: reasoningReplay(answer),
+    requiresReasoningContent: calling?.reasoning_content !== undefined,
     requiresStringContent: typeof prompt?.content === "string",
     strictMessageKeys: result?.tool_call_id === undefined,
     requiresToolResultName: result?.name !== undefined,
@@ -84,14 +97,15 @@ function completionsRules([, prompt, answer, , calling, result, next]: WireMessa
   };
 }
 
-function reasoningReplay(thoughtful?: WireMessage, thoughtless?: WireMessage): RequestSettings["reasoningReplay"] {
+function reasoningReplay(thoughtful?: WireMessage): RequestSettings["reasoningReplay"] {
   if (JSON.stringify(thoughtful?.content ?? "").includes(THOUGHT)) return "text";
-  if (thoughtless?.reasoning_content !== undefined) return "always";
   return JSON.stringify(thoughtful ?? "").includes(THOUGHT) ? "field" : "none";
 }
 
 /** By tool name: its schema as the host has fitted it to the endpoint. */
 export function readSchemas({ tools = [] }: SampleRequest): Map<string, object | undefined> {
   const declared = tools.map((tool) => tool.function ?? tool);
-  return new Map(declared.map(({ name, parameters, input_schema }) => [name, parameters ?? input_schema]));
+  return new Map(
+    declared.map(({ name, parameters, input_schema }) => [name, parameters ?? input_schema]),
+  );
 }

@@ -19,7 +19,10 @@ export interface SettingsQuery extends ModelQuery {
   promptCacheKey?: string;
 }
 
-export interface EndpointSettings<Tool> extends Pick<SessionRequest, "requestSettings" | "inactivityTimeoutMs"> {
+export interface EndpointSettings<Tool> extends Pick<
+  SessionRequest,
+  "requestSettings" | "inactivityTimeoutMs"
+> {
   /** With their schemas fitted to the endpoint. */
   tools: Tool[];
 }
@@ -53,12 +56,18 @@ export async function endpointSettings<Tool extends ToolSchema>(
   const { settings, schemas } = await buildOnce(sourceOf(query, model), tools);
   const body = { ...settings.body };
   if (body.prompt_cache_key === ANY_CHAT) {
-    body.prompt_cache_key = (query.promptCacheKey ?? query.sessionId)?.slice(0, MAX_CACHE_KEY_LENGTH);
+    body.prompt_cache_key = (query.promptCacheKey ?? query.sessionId)?.slice(
+      0,
+      MAX_CACHE_KEY_LENGTH,
+    );
   }
   return {
     inactivityTimeoutMs,
     requestSettings: { ...settings, body },
-    tools: tools.map((tool) => ({ ...tool, parameters: schemas?.get(tool.name) ?? tool.parameters })),
+    tools: tools.map((tool) => ({
+      ...tool,
+      parameters: schemas?.get(tool.name) ?? tool.parameters,
+    })),
   };
 }
 
@@ -66,8 +75,13 @@ function sourceOf(query: SettingsQuery, model: HostModel): RequestSource {
   const { agentId, config, reasoningEffort } = query;
   const plan = query.runtimePlan ?? planFor({ ...query, model });
   const ofRequest = { ...query.streamParams };
-  const configured = plan.transport.resolveExtraParams({ extraParamsOverride: ofRequest, agentId, model });
-  const thinkLevel = reasoningEffort === "none" ? "off" : (reasoningEffort ?? query.thinkLevel ?? "off");
+  const configured = plan.transport.resolveExtraParams({
+    extraParamsOverride: ofRequest,
+    agentId,
+    model,
+  });
+  const thinkLevel =
+    reasoningEffort === "none" ? "off" : (reasoningEffort ?? query.thinkLevel ?? "off");
   return { config, model, plan, thinkLevel, params: mergeParams(configured, ofRequest) };
 }
 

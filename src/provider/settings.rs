@@ -1,6 +1,6 @@
 //! What a request to a user's endpoint carries beside the conversation, and how the conversation is spelled.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
@@ -40,6 +40,8 @@ pub struct RequestSettings {
     pub supports_tools: Option<bool>,
     /// Completions: how reasoning in plain text goes back. Signed reasoning always does. Default `"field"`.
     pub reasoning_replay: Option<ReasoningReplay>,
+    /// Completions: each reply has a `reasoning_content`, if only an empty one.
+    pub requires_reasoning_content: Option<bool>,
     /// Completions: content of text alone is sent as a string.
     pub requires_string_content: Option<bool>,
     /// Completions: a message has only its role and content.
@@ -53,11 +55,20 @@ pub struct RequestSettings {
     pub is_for_summary: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum SystemRole {
     System,
     Developer,
+}
+
+impl SystemRole {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::Developer => "developer",
+        }
+    }
 }
 
 #[derive(Clone, Default, Deserialize, TS)]
@@ -78,8 +89,6 @@ pub enum ReasoningReplay {
     /// In the field in which it came.
     #[default]
     Field,
-    /// The same, and an empty one where there was none.
-    Always,
     /// As the first part of the message's content.
     Text,
     None,

@@ -2,8 +2,6 @@
 
 use std::{borrow::Cow, collections::HashMap, mem};
 
-use serde_json::json;
-
 use super::node::{Node, Object};
 use crate::provider::{ReasoningReplay, RequestSettings};
 
@@ -33,11 +31,11 @@ pub fn reshape(messages: &mut Vec<Object>, settings: &RequestSettings) {
         match &*role {
             "system" | "developer" => {
                 if let Some(role) = settings.system_role {
-                    message.set("role", json!(role));
+                    message.set("role", role.name());
                 }
             }
             "assistant" => {
-                reshape_reply(&mut message, settings.reasoning_replay.unwrap_or_default());
+                reshape_reply(&mut message, settings);
                 // Servers with the one rule also refuse a null here.
                 if needs_assistant && !message.get("content").is_some_and(Node::is_set) {
                     message.set("content", "");
@@ -66,28 +64,24 @@ pub fn reshape(messages: &mut Vec<Object>, settings: &RequestSettings) {
     }
 }
 
-fn reshape_reply(reply: &mut Object, replay: ReasoningReplay) {
-    let reasoning = plain_reasoning(reply);
-    let keeps_plain = matches!(replay, ReasoningReplay::Field | ReasoningReplay::Always);
+fn reshape_reply(reply: &mut Object, settings: &RequestSettings) {
+    let replay = settings.reasoning_replay.unwrap_or_default();
+    if let Some(reasoning) = plain_reasoning(reply).filter(|_| replay == ReasoningReplay::Text) {
+        let texts = [reasoning, joined_text(reply)]
+            .into_iter()
+            .filter(Node::is_set);
+        reply.set("content", texts.map(text_part).collect::<Vec<_>>());
+    }
     reply.keep(|name| {
         STANDARD.contains(&name)
             || SIGNED.contains(&name)
-            || (keeps_plain && PLAIN_REASONING.contains(&name))
+            || (replay == ReasoningReplay::Field && PLAIN_REASONING.contains(&name))
     });
-    match (replay, reasoning) {
-        (ReasoningReplay::Always, reasoning) => {
-            reply.set("reasoning_content", reasoning.unwrap_or("".into()))
-        }
-        (ReasoningReplay::Text, Some(reasoning)) => {
-            let texts = [reasoning, joined_text(reply)];
-            let parts: Vec<_> = texts
-                .into_iter()
-                .filter(Node::is_set)
-                .map(text_part)
-                .collect();
-            reply.set("content", parts);
-        }
-        _ => {}
+    if settings.requires_reasoning_content == Some(true) {
+        reply.set(
+            "reasoning_content",
+            plain_reasoning(reply).unwrap_or("".into()),
+        );
     }
 }
 

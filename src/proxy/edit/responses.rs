@@ -1,7 +1,5 @@
 //! The input of a Responses request.
 
-use serde_json::json;
-
 use super::{node::Object, sent::Sent};
 use crate::provider::RequestSettings;
 
@@ -16,7 +14,7 @@ pub fn reshape(sent: &mut Sent, settings: &RequestSettings) {
         let part = Object::of([("type", "input_text".into()), ("text", text)]);
         let message = Object::of([
             ("type", "message".into()),
-            ("role", json!(role).into()),
+            ("role", role.name().into()),
             ("content", vec![part].into()),
         ]);
         sent.messages.insert(0, message);
