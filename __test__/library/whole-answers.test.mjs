@@ -39,8 +39,9 @@ test("a limit that the caller set is a cap, and a call that it cut does not run"
   const { model, turn, request } = await startLibrary();
   const pay = notingTool("pay");
   Object.assign(request, { model: byokModel(model, { maxTokens: 12 }), tools: [pay] });
-  model.respondWith(cut("mid", { toolCalls: [{ name: "pay", args: '{"amount": 1' }] }));
   for (let turns = 1; turns <= 10; turns++) {
+    const args = turns % 2 ? '{"amount": 1' : '{"amount": 1}';
+    model.enqueue(cut("mid", { toolCalls: [{ name: "pay", args }] }));
     expect(await watch(turn)).toMatchObject({
       shown: "mid",
       messages: [{ text: "mid", stopReason: "length" }],

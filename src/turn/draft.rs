@@ -89,7 +89,7 @@ impl Draft {
             self.answer.text = rest.into();
         }
         if self.reached_output_limit() {
-            // Their arguments may be cut, and the runtime runs none.
+            // Their arguments may be cut, so none runs.
             self.calls.clear();
         }
         let mut sent = vec![];

@@ -292,6 +292,9 @@ impl TurnState {
     }
 
     fn on_tool_request(&mut self, mut request: ToolRequest) {
+        if self.unfinished.is_some() {
+            return self.refuse_cut_call(request.request_id);
+        }
         let Some((position, round)) = self
             .round
             .as_mut()

@@ -2,11 +2,12 @@
 
 use std::mem;
 
-use super::{Ending, TurnState};
+use super::{Action, Ending, TurnState};
 use crate::{
     error::{Code, Error},
     runtime::event::Answer,
     text::random_id,
+    tools::SdkToolResult,
     turn::{
         message::{Assistant, Message, StopReason},
         outbox::TurnEvent,
@@ -38,6 +39,15 @@ impl TurnState {
         } else {
             self.add_answer(answer, calls);
         }
+    }
+
+    /// At an output limit the runtime still requests the calls whose JSON is whole, and waits for their results.
+    pub(super) fn refuse_cut_call(&mut self, request_id: String) {
+        let output = SdkToolResult::failure(
+            "The reply reached the output limit, so this call was not run. Make it again in a shorter reply.",
+        );
+        self.actions
+            .push_back(Action::AnswerTool { request_id, output });
     }
 
     pub(super) fn on_model_call(&mut self) {
