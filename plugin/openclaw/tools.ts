@@ -10,7 +10,9 @@ export {
   normalizeAcceptedSessionSpawnResult,
 } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 export type { CatalogExecutor, OfferedTools } from "openclaw/plugin-sdk/agent-harness-tool-runtime";
+export { decodeHtmlEntities } from "openclaw/plugin-sdk/html-entity-runtime";
 export { validateToolArguments } from "openclaw/plugin-sdk/llm";
+export { resolveToolCallArgumentsEncoding } from "openclaw/plugin-sdk/provider-model-shared";
 export { resolveLiveToolResultMaxChars } from "openclaw/plugin-sdk/text-utility-runtime";
 
 type ToolFactory = NonNullable<Attempt["hostCapabilities"]["createToolSurface"]>;

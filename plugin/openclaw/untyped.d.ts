@@ -209,3 +209,11 @@ declare module "openclaw/plugin-sdk/simple-completion-runtime" {
     options: object;
   }): Promise<{ errorMessage?: string }>;
 }
+
+declare module "openclaw/plugin-sdk/html-entity-runtime" {
+  export function decodeHtmlEntities(html: string): string;
+}
+
+declare module "openclaw/plugin-sdk/provider-model-shared" {
+  export function resolveToolCallArgumentsEncoding(model: object): string | undefined;
+}

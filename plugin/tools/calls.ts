@@ -15,6 +15,7 @@ import type { Run } from "../attempt/scope.js";
 import { consumeTrustedToolNoStartError, validateToolArguments } from "../openclaw/tools.js";
 import type { CatalogExecutor } from "../openclaw/tools.js";
 import type { HostTool, HostToolResult } from "../types.js";
+import { decodedArguments } from "./encoding.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";
 import type { Call, Outcome } from "./types.js";
@@ -44,7 +45,10 @@ export class ToolCalls {
       description,
       parameters,
       executionMode,
-      execute: (id, args, signal) => this.#runDirect({ tool, id, args: asRecord(args) }, signal),
+      execute: (id, args, signal) => {
+        const decoded = decodedArguments(this.#run.attempt.model, args);
+        return this.#runDirect({ tool, id, args: asRecord(decoded) }, signal);
+      },
     };
   }
 
