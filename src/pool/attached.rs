@@ -157,6 +157,7 @@ impl Attached {
                 .is_some_and(|effort| effort != Effort::None),
             context_window: self.settings.context_window,
         });
+        route.offer(self.settings.offered_names());
         Some(route.arm())
     }
 

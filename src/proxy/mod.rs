@@ -3,7 +3,6 @@
 //! A request passes `forward` (token, path, headers) and `edit` (settings), goes out on one of `clients`, each a `client` that applies
 //! the address policy, and comes back by `stream` or, if it failed, by `reply`.
 
-mod call_ids;
 mod causes;
 mod client;
 mod clients;
@@ -16,6 +15,7 @@ mod lock;
 mod network;
 mod ollama_reply;
 mod path;
+mod repair;
 mod reply;
 mod request_body;
 mod roots;

@@ -16,6 +16,7 @@ use crate::error::{Code, Error};
 use crate::provider::{Dialect, Endpoint, SessionProvider, Target};
 use crate::secret::{Secret, redact};
 use crate::text::random_id;
+use crate::tools::OfferedNames;
 
 #[derive(Clone, Default)]
 pub struct Routes(Arc<Mutex<HashMap<String, Arc<Upstream>>>>);
@@ -36,6 +37,7 @@ pub struct Upstream {
     caps_output: AtomicBool,
     /// Without one, a request's body is streamed as it is.
     editor: Mutex<Option<Arc<Editor>>>,
+    offered: Mutex<OfferedNames>,
 }
 
 /// Dropping it unregisters the route and cancels its requests.
@@ -82,6 +84,7 @@ impl Routes {
             latest: Mutex::default(),
             is_in_pool: false.into(),
             caps_output: false.into(),
+            offered: Mutex::default(),
         });
         lock(&self.0).insert(id.clone(), upstream.clone());
         Route {
@@ -111,6 +114,10 @@ impl Upstream {
 
     pub fn editor(&self) -> Option<Arc<Editor>> {
         lock(&self.editor).clone()
+    }
+
+    pub fn offered(&self) -> OfferedNames {
+        lock(&self.offered).clone()
     }
 
     /// Told of an overflow, the runtime would compact by itself.
@@ -156,6 +163,11 @@ impl Route {
     /// For each request from now on.
     pub fn edit_with(&self, editor: Editor) {
         *lock(&self.upstream.editor) = Some(editor.into());
+    }
+
+    /// A misspelled call in a reply is repaired to one of these.
+    pub fn offer(&self, names: OfferedNames) {
+        *lock(&self.upstream.offered) = names;
     }
 
     pub fn take_final_answer(&self) -> Option<String> {

@@ -78,7 +78,8 @@ impl Relay {
     }
 
     async fn pump(&mut self, route: &Upstream, last_piece: &Mutex<Instant>) -> Result<()> {
-        let mut screen = Screen::new(&route.target.secrets, route.is_in_pool());
+        let offered = route.offered();
+        let mut screen = Screen::new(&route.target.secrets, &offered, route.is_in_pool());
         loop {
             let mut next = Some(next_chunk(&mut self.upstream).await);
             *lock(last_piece) = Instant::now();

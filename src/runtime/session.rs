@@ -16,7 +16,7 @@ use crate::{
     provider::{Model, RequestSettings, SessionProvider},
     text::digest,
     tokens,
-    tools::{Declaration, Image, ToolSet},
+    tools::{Declaration, Image, OfferedNames, ToolSet},
 };
 
 const UNREACHABLE_TOKENS: u64 = 100_000_000;
@@ -50,6 +50,13 @@ impl Settings {
     /// About what the system message and the tools add to each request.
     pub fn tokens(&self) -> u64 {
         tokens::estimate(&self.system_message) + self.tools.tokens()
+    }
+
+    pub fn offered_names(&self) -> OfferedNames {
+        OfferedNames {
+            tools: self.tools.clone(),
+            ask_user: self.ask_user,
+        }
     }
 
     /// A bare name would enable the built-in tool of that name, so only these two patterns are ever sent.
