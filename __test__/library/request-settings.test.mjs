@@ -94,14 +94,9 @@ test("a proxy applies its settings, and refuses a body that is not JSON", async 
 
 test("a subscription model gets the nearest effort that GitHub lists for it", async () => {
   const { github, model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
-  const offering = (id, reasoning_effort) => {
-    const entry = githubModel(id, 100_000);
-    const supports = { ...entry.capabilities.supports, reasoning_effort };
-    return { ...entry, capabilities: { ...entry.capabilities, supports } };
-  };
   github.models = [
-    offering("gpt-5.4", ["none", "low", "medium", "high", "max"]),
-    offering("narrow", ["low", "medium", "high"]),
+    githubModel("gpt-5.4", 100_000, ["none", "low", "medium", "high", "max"]),
+    githubModel("narrow", 100_000),
   ];
   model.respondWith("Fine.");
   for (const id of ["gpt-5.4", "narrow"]) {

@@ -1,13 +1,13 @@
 // Settings of a provider that are no fields of a request, and settings of one request.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { configureForTest, runEmbedded } from "../host/support.mjs";
 import { mergePatch, provider, route } from "../rig/config.mjs";
-import { GITHUB_MODEL } from "../rig/github.mjs";
+import { githubModel } from "../rig/github.mjs";
 import { PARITY_PROVIDERS, useHost } from "../rig/host.mjs";
 import { freePort } from "../rig/loopback.mjs";
-import { isRunning } from "../rig/processes.mjs";
+import { isAlive } from "../rig/processes.mjs";
 import { until } from "../rig/wait.mjs";
 import { compare, oursAlone } from "./parity.mjs";
 import { PATIENCE } from "./side.mjs";
@@ -87,14 +87,28 @@ test("a localService is started for a turn, and stopped once it is idle", async 
   expect((await chat.send("Hello")).text).toBe("Served.");
   expect(host.model.requests.at(-1).runtime).toBe("copilot");
   const pid = Number(await readFile(pidFile, "utf8"));
-  await until(() => !isRunning(pid), PATIENCE);
+  await until(async () => !(await isAlive(pid)), PATIENCE);
 });
 
-test("/think gives a subscription model the nearest level that it has", () =>
-  oursAlone(host, { model: `github-copilot/${GITHUB_MODEL}` }, async (side) => {
-    for (const level of ["high", "off"]) {
+test("/think gives a subscription model the nearest level that it has", async () => {
+  const { github, witness } = host;
+  const [ref, token] = ["github-copilot/thinker", "gho_thinker"];
+  github.models = [githubModel("thinker", 100_000, ["low", "medium", "high", "max"])];
+  // A new token has a new runtime, which asks GitHub for the models again.
+  github.tokens.add(token);
+  const before = await witness.call("setEnv", { OPENCLAW_GITHUB_TOKEN: token });
+  onTestFinished(() => witness.call("setEnv", before));
+  await configureForTest(host, route(ref), { agents: { defaults: { models: { [ref]: null } } } });
+
+  await oursAlone(host, { model: ref }, async (side) => {
+    for (const level of ["high", "off", "max"]) {
       await side.say(`/think ${level}`);
       await side.say("ask-1");
     }
-    expect(side.accepted().map(({ body }) => body.reasoning_effort)).toEqual(["high", "low"]);
-  }));
+    expect(side.accepted().map(({ body }) => body.reasoning_effort)).toEqual([
+      "high",
+      "low",
+      "max",
+    ]);
+  });
+});

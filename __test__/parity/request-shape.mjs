@@ -7,6 +7,8 @@ export function shapeOf({ path, body }) {
   const { messages, input, system, instructions, tools = [], ...settings } = body;
   const [first, ...rest] = messages ?? input;
   const conversation = [first, ...rest.filter(isOfScenario)];
+  // With `requiresAssistantAfterToolResult`, the built-in runtime puts a reply before its context.
+  if (conversation.at(-1).role === "assistant") conversation.pop();
   // It is the chat's id, and each runtime has a chat of its own.
   if (settings.prompt_cache_key) settings.prompt_cache_key = "set";
   // OpenAI refuses it in a request without tools, where only the built-in runtime sends it.
@@ -38,8 +40,9 @@ function toolShape({ cache_control: _, ...tool }) {
 }
 
 function messageShape(message) {
+  const { role, type, content, ...others } = message;
   // Only we send Ollama its `thinking` back, as its docs on tool calls ask.
-  const { role, type, content, thinking: _, ...others } = message;
+  delete others.thinking;
   const parts = Array.isArray(content) ? content.map((part) => part.type) : undefined;
   return {
     role,

@@ -91,11 +91,6 @@ test.for(batches.map((batch) => [batch[0].index, batch]))(
     for (const config of batch) {
       const builtIn = await toolTurn(config, "openclaw");
       const ours = await toolTurn(config, "copilot");
-      if (process.env.DUMP)
-        (await import("node:fs")).appendFileSync(
-          process.env.DUMP,
-          JSON.stringify({ config, builtIn, ours }) + "\n",
-        );
       expect.soft(ours, JSON.stringify(config)).toEqual(builtIn);
     }
   },

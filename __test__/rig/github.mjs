@@ -61,13 +61,14 @@ const MODEL_ENTRY = {
 };
 
 /** An entry for `github.models`, whose prompts may hold `promptTokens`. */
-export function githubModel(id, promptTokens) {
+export function githubModel(id, promptTokens, efforts = ["low", "medium", "high"]) {
   const limits = {
     max_context_window_tokens: promptTokens + 4096,
     max_prompt_tokens: promptTokens,
     max_output_tokens: 4096,
   };
-  const capabilities = { ...MODEL_ENTRY.capabilities, family: id, limits };
+  const supports = { ...MODEL_ENTRY.capabilities.supports, reasoning_effort: efforts };
+  const capabilities = { ...MODEL_ENTRY.capabilities, family: id, limits, supports };
   return { ...MODEL_ENTRY, id, name: id, version: id, capabilities };
 }
 
