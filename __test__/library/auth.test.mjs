@@ -4,6 +4,7 @@ import { resolveCopilotAuth } from "@openclaw/copilot";
 import { BYOK_KEY } from "../rig/config.mjs";
 import { GITHUB_TOKEN_VARIABLES } from "../rig/env.mjs";
 import { startLibrary, startSubscription } from "../rig/library.mjs";
+import { installRuntimeTap } from "../rig/runtime-tap.mjs";
 
 const home = resolve("/home/ada");
 const resolveAuth = (input) => resolveCopilotAuth({ env: {}, homeDir: () => home, ...input });
@@ -81,6 +82,23 @@ test("an installation token that GitHub accepts serves a turn", async () => {
   github.tokens.add("ghs_allowed");
   model.enqueue("Here.");
   expect((await turn("Go")).text).toBe("Here.");
+});
+
+test("ALL_PROXY reaches the runtime, and GH_HOST does unless the token is a profile's", async () => {
+  const tap = await installRuntimeTap({ offline: true });
+  const passed = { ALL_PROXY: "http://127.0.0.1:9", GH_HOST: "tenant.invalid" };
+  const { pool, request } = await startSubscription(
+    { ...passed, GH_TOKEN: "gho_variable" },
+    { installDir: tap.installDir },
+  );
+  await pool.startRuntime(request);
+  await pool.startRuntime({
+    ...request,
+    resolvedApiKey: "gho_profile",
+    authProfileId: "github-copilot:one",
+  });
+  const seen = tap.launches().map(({ env: { ALL_PROXY, GH_HOST } }) => ({ ALL_PROXY, GH_HOST }));
+  expect(seen).toEqual([passed, { ALL_PROXY: passed.ALL_PROXY }]);
 });
 
 test("a BYOK turn ignores a stray GitHub token", async () => {

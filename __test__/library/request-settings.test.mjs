@@ -12,7 +12,7 @@ const PRIVATE = { provider: { data_collection: "deny" } };
 test.for([
   ["openai-completions", "gemini-3-pro-preview", ["messages", "stream_options"]],
   ["openai-completions", "gpt-4.1", ["messages", "stream_options"]],
-  ["openai-responses", "gpt-5.4", ["input", "instructions", "store"]],
+  ["openai-responses", "gpt-5.4", ["include", "input", "instructions", "store"]],
   ["anthropic-messages", "claude-opus-4-7", ["max_tokens", "messages", "system"]],
 ])(
   "on %s, %s gets none of the runtime's defaults, and its signed reasoning back",
@@ -25,7 +25,7 @@ test.for([
     );
     const parameters = { type: "object", properties: { days: { type: "integer", minimum: 1 } } };
     const tools = [notingTool("weather", undefined, { parameters })];
-    await turn("Weather?", { model: byokModel(model, { api, id }), tools });
+    await turn("Weather?", { model: byokModel(model, { api, id, reasoning: true }), tools });
 
     const { body, raw } = model.requests[1];
     expect(Object.keys(body).toSorted()).toEqual(
@@ -45,6 +45,27 @@ test("Claude under an alias gets cache marks", async () => {
   const { system, messages } = model.requests[0].body;
   const marked = [{ cache_control: { type: "ephemeral" } }];
   expect([system, messages[0].content]).toMatchObject([marked, marked]);
+});
+
+test("Claude's thinking budget follows the effort, and stays under the output limit", async () => {
+  const { model, turn } = await startLibrary();
+  const api = "anthropic-messages";
+  model.respondWith(replyIn(api, { text: "Hello." }));
+  const claude = byokModel(model, { api, id: "claude-haiku-4-5", maxTokens: 32_000 });
+  for (const [reasoningEffort, max_tokens] of [
+    ["low", 32_000],
+    ["high", 32_000],
+    ["high", 4000],
+    ["high", 500],
+  ]) {
+    await turn("Hi", { model: claude, reasoningEffort, requestSettings: { body: { max_tokens } } });
+  }
+  expect(model.requests.map(({ body }) => body.thinking?.budget_tokens)).toEqual([
+    2048,
+    16_384,
+    2976,
+    undefined,
+  ]);
 });
 
 test("an attached session takes new settings at each turn", async () => {

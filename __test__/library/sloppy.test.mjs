@@ -92,3 +92,26 @@ test("a call runs though it has no type, and its arguments are an object and not
   const reply = { ...events([]), body: `data: ${JSON.stringify({ choices })}\n\ndata: [DONE]\n\n` };
   expect(await ranFor("openai-completions", reply)).toEqual([{ n: 1 }]);
 });
+
+test("calls with no id and one index stay apart, and a repeated name starts none", async () => {
+  const { model, turn } = await startLibrary();
+  const pieces = [
+    ["note", '{"n":1}'],
+    ["note", ""],
+    ["note", '{"n":2}'],
+    ["other", ""],
+  ];
+  const choices = [
+    ...pieces.map(([name, args]) => ({
+      delta: { tool_calls: [{ index: 0, function: { name, arguments: args } }] },
+    })),
+    { delta: {}, finish_reason: "tool_calls" },
+  ];
+  const body = choices.map(
+    (choice) => `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`,
+  );
+  model.enqueue({ headers: { "content-type": "text/event-stream" }, body: body.join("") }, "Done.");
+  const tools = [notingTool("note"), notingTool("other")];
+  await turn("Go", { tools });
+  expect(tools.map(({ calls }) => calls)).toEqual([[{ n: 1 }, { n: 2 }], [{}]]);
+});

@@ -26,6 +26,7 @@ export interface RequestSource {
   thinkLevel: string;
 }
 
+const BUILD_TIMEOUT_MS = 30_000;
 /** The host's own test for these models is not exported. */
 const DEEPSEEK = /(^|\/)deepseek-v4-(flash|pro)(:|$)/i;
 const MIMO = /(^|\/)mimo-(v2-(pro|omni)|v2\.5(-pro)?|v2\.6-(flash|pro|pro-ultraspeed))(:|$)/i;
@@ -58,8 +59,11 @@ export function buildRequest(
   options: Fields,
 ): Promise<Fields> {
   return new Promise((onPayload, fail) => {
+    // A provider plugin's wrapper may never call the builder.
+    setTimeout(() => fail(new Error("it took too long")), BUILD_TIMEOUT_MS).unref();
     const streamFn = wrap(builderOnly(source.config, fail), source);
-    streamFn(source.model, context, { ...options, reasoning: reasoningOption(source), onPayload });
+    const all = { ...options, reasoning: reasoningOption(source), onPayload };
+    Promise.resolve(streamFn(source.model, context, all)).catch(fail);
   });
 }
 
@@ -99,6 +103,7 @@ function wrap(
     model,
     extraParams: params,
     thinkingLevel,
+    nativeWebSearchAllowedByToolPolicy: false,
     streamFn: build,
   });
   const cached = createOpenRouterSystemCacheWrapper(ofPlugin ?? build, params);

@@ -87,7 +87,8 @@ function sourceOf(query: SettingsQuery, model: HostModel): RequestSource {
 
 function buildOnce(source: RequestSource, tools: ToolSchema[]): Promise<Built> {
   const schemas = tools.map(({ name, parameters }) => ({ name, description: "", parameters }));
-  const key = JSON.stringify([source.model, source.params, source.thinkLevel, schemas]);
+  const provider = { ...source.config?.models?.providers?.[source.model.provider], models: [] };
+  const key = JSON.stringify([provider, source.model, source.params, source.thinkLevel, schemas]);
   const built = remembered.get(key) ?? build(source, schemas);
   if (remembered.size >= MAX_REMEMBERED && !remembered.has(key)) remembered.clear();
   remembered.set(key, built);

@@ -155,6 +155,8 @@ impl Attached {
                 .settings
                 .effort
                 .is_some_and(|effort| effort != Effort::None),
+            thinking_budget: self.settings.effort.map(Effort::thinking_tokens),
+            reasons: self.settings.reasons,
             context_window: self.settings.context_window,
         });
         route.offer(self.settings.offered_names());

@@ -4,6 +4,7 @@ use bytes::BytesMut;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
+use super::repair::new_call_id;
 use crate::text::random_id;
 
 /// A line holds a whole tool call.
@@ -171,7 +172,7 @@ fn tool_call(index: usize, Call { id, function }: Call) -> Value {
     let arguments = serde_json::from_str::<String>(arguments).unwrap_or_else(|_| arguments.into());
     json!({
         "index": index,
-        "id": id.unwrap_or_else(|| format!("call_{}", &random_id()[..24])),
+        "id": id.unwrap_or_else(new_call_id),
         "type": "function",
         "function": { "name": function.name, "arguments": arguments },
     })

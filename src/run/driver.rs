@@ -237,7 +237,7 @@ impl<'a, 'c> Driver<'a, 'c> {
                 "the model and the runtime sent nothing"
             };
             let message = format!(
-                "The turn timed out: {cause} for {} ms. Try again, or raise `inactivityTimeoutMs` for a slow model.",
+                "The turn timed out: {cause} for {} ms. Try again, or raise `inactivityTimeoutMs` or the provider's `timeoutSeconds` for a slow model.",
                 self.inactivity.as_millis()
             );
             let error = Error {

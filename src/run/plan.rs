@@ -104,6 +104,7 @@ impl Plan {
             effort: effort
                 .filter(|_| model.reasoning != Some(false) && !self.request_settings.is_complete()),
             request: self.request_settings.clone(),
+            reasons: model.reasoning == Some(true),
             context_window: model.context_window,
             tools,
             ask_user,
@@ -156,6 +157,7 @@ impl Plan {
             ask_user: false,
             effort: None,
             request: self.request_settings.for_summary().into(),
+            reasons: false,
             context_window: self.spec.model.context_window,
         }
     }

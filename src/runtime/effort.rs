@@ -44,6 +44,15 @@ impl Effort {
         })
     }
 
+    pub fn thinking_tokens(self) -> u64 {
+        match self {
+            Self::None | Self::Minimal | Self::Low => 2048,
+            Self::Medium => 8192,
+            Self::High => 16_384,
+            Self::Xhigh | Self::Max => 32_768,
+        }
+    }
+
     /// For a model whose levels are not known: the nearest that most have.
     pub fn common(self) -> Option<Self> {
         (self != Self::None).then(|| self.clamp(Self::Low, Self::Xhigh))

@@ -41,8 +41,9 @@ pub struct Settings {
     pub tools: Arc<ToolSet>,
     pub ask_user: bool,
     pub effort: Option<Effort>,
-    /// These two are for the proxy.
+    /// These three are for the proxy.
     pub request: Arc<RequestSettings>,
+    pub reasons: bool,
     pub context_window: Option<u64>,
 }
 

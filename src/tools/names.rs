@@ -36,7 +36,11 @@ impl OfferedNames {
     pub fn resolve(&self, written: &str) -> Option<&str> {
         let written = written.trim();
         // A chat template's markup, or a call's number, can follow the name.
-        let name = written.split(['"', '\'', '<', ':']).next()?.trim();
+        let name = written.split(['"', '\'', '<']).next()?.trim();
+        let name = match name.rsplit_once(':') {
+            Some((name, number)) if number.bytes().all(|byte| byte.is_ascii_digit()) => name,
+            _ => name,
+        };
         let tails = name
             .match_indices(['.', '/'])
             .map(|(at, _)| &name[at + 1..]);
@@ -150,6 +154,7 @@ mod tests {
             ("SEND", None),
             ("cron", None),
             ("reader", None),
+            ("exec:dry_run", None),
             ("read.write", None),
             ("", None),
         ] {

@@ -34,6 +34,10 @@ pub struct Editor {
     pub tools: Arc<ToolSet>,
     /// The caller has set an effort, so the runtime's reasoning fields are not its defaults.
     pub has_effort: bool,
+    /// For a Claude model that takes one. The runtime's is the same at each effort.
+    pub thinking_budget: Option<u64>,
+    /// The model is known to reason, so Responses must be asked for what is to be sent back.
+    pub reasons: bool,
     pub context_window: Option<u64>,
 }
 
@@ -112,7 +116,11 @@ impl Editor {
                 self.has_effort,
             ),
             ("reasoning", &mut sent.reasoning, self.has_effort),
-            ("include", &mut sent.include, self.has_effort),
+            (
+                "include",
+                &mut sent.include,
+                self.has_effort || self.reasons,
+            ),
             ("thinking", &mut sent.thinking, self.has_effort),
             ("output_config", &mut sent.output_config, self.has_effort),
         ] {

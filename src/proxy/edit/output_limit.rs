@@ -12,6 +12,9 @@ use crate::{
     tokens::{IMAGE_TOKENS, estimate, room_for_output},
 };
 
+const MIN_THINKING_TOKENS: u64 = 1024;
+const MIN_ANSWER_TOKENS: u64 = 1024;
+
 /// `fields` are the settings so far, and `bytes` is the size of the request.
 pub fn choose(editor: &Editor, dialect: Dialect, sent: &Sent, bytes: usize, fields: &mut Object) {
     let settings = &editor.settings;
@@ -33,6 +36,27 @@ pub fn choose(editor: &Editor, dialect: Dialect, sent: &Sent, bytes: usize, fiel
             limit = limit.min(left.max(room_for_output(Some(limit), Some(window))));
         }
         fields.set(name, json!(limit));
+        if !settings.has("thinking") {
+            fit_thinking(
+                editor.thinking_budget.unwrap_or(MIN_THINKING_TOKENS),
+                limit,
+                fields,
+            );
+        }
+    }
+}
+
+/// Anthropic counts thinking toward the limit, and refuses a budget that reaches it.
+fn fit_thinking(wanted: u64, limit: u64, fields: &mut Object) {
+    let Some(thinking) = fields
+        .object("thinking")
+        .filter(|thinking| thinking.is("type", "enabled"))
+    else {
+        return;
+    };
+    match wanted.min(limit.saturating_sub(MIN_ANSWER_TOKENS)) {
+        budget @ MIN_THINKING_TOKENS.. => thinking.set("budget_tokens", json!(budget)),
+        _ => _ = fields.take("thinking"),
     }
 }
 

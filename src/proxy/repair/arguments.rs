@@ -38,12 +38,16 @@ struct Quoted {
     is_curly: bool,
     /// What has followed a backslash, until it is known whether that is an escape.
     escape: Option<String>,
-    follows_colon: bool,
-    /// In `C:\new\docs`, repairing `\d` alone would leave a line break in the path.
-    may_be_windows_path: bool,
+    /// A string with both kinds stays invalid: in `src\new\docs`, repairing `\d` would leave a line break in the path.
+    has_control_escape: bool,
+    has_unknown_escape: bool,
 }
 
 impl Arguments {
+    pub fn is_closed(&self) -> bool {
+        matches!(self.place, Place::Trail(_))
+    }
+
     /// What to send in place of the next `piece`.
     pub fn repair(&mut self, piece: &str) -> String {
         let mut out = String::with_capacity(piece.len());
@@ -121,7 +125,6 @@ impl Quoted {
         if self.is_part_of_escape(c, out) {
             return false;
         }
-        let follows_colon = mem::replace(&mut self.follows_colon, c == ':');
         let is_end = match self.is_curly {
             true => CURLY_QUOTES.contains(&c),
             false => c == '"',
@@ -131,7 +134,6 @@ impl Quoted {
             '\\' => {
                 out.push(c);
                 self.escape = Some(String::new());
-                self.may_be_windows_path |= follows_colon;
             }
             '"' => out.push_str("\\\""),
             ..' ' => out.push_str(&format!("\\u{:04x}", u32::from(c))),
@@ -148,10 +150,16 @@ impl Quoted {
             true => r#""\/bfnrtu"#.contains(c),
             false => c.is_ascii_hexdigit(),
         };
+        self.has_control_escape |= escape.is_empty() && "bfnrt".contains(c);
+        self.has_unknown_escape |= !fits;
+        if self.has_control_escape && self.has_unknown_escape {
+            // After a backslash, this is invalid.
+            out.push('?');
+        } else if !fits {
+            out.push('\\');
+        }
         if fits {
             escape.push(c);
-        } else if !self.may_be_windows_path {
-            out.push('\\');
         }
         if fits && escape.starts_with('u') && escape.len() < "u0000".len() {
             self.escape = Some(escape);
@@ -187,7 +195,7 @@ mod tests {
             ("```json\n{\"a\":\"x\"}\n```", "x"),
             (r#"{“a”: “say "x"”}"#, r#"say "x""#),
             ("{\"a\":\"x\n\ty\"}", "x\n\ty"),
-            (r#"{"a":"\d+\n\user\u00e9\u12"}"#, "\\d+\n\\useré\\u12"),
+            (r#"{"a":"\d+\user\u00e9\u12"}"#, "\\d+\\useré\\u12"),
         ] {
             assert_eq!(parsed(written), Some(json!({ "a": value })), "{written}");
         }
@@ -202,7 +210,8 @@ mod tests {
             r#"{"a":1},"b":2}"#,
             r#"{"a":1} or not"#,
             r#"first try {"a":1}"#,
-            r#"{"a":"C:\new\docs"}"#,
+            r#"{"a":"src\new\docs"}"#,
+            r#"{"a":"src\docs\new"}"#,
             "{“a”: “say “x” now”}",
             "functions.read",
         ] {

@@ -18,7 +18,21 @@ pub struct Calls<'a> {
 struct Streaming {
     index: Value,
     id: Value,
+    /// As the model wrote it.
+    name: Value,
     arguments: Arguments,
+}
+
+impl Streaming {
+    /// Some servers repeat the name in each piece, so that alone starts no new call.
+    fn is_followed_by(&self, named: &Value) -> bool {
+        let (name, piece) = (&named["function"]["name"], &named["function"]["arguments"]);
+        let opens_object =
+            piece.is_object() || present(piece.as_str()).is_some_and(|text| text.starts_with('{'));
+        is_set(&named["id"])
+            || (is_set(&self.name) && self.name != *name)
+            || (opens_object && self.arguments.is_closed())
+    }
 }
 
 impl<'a> Calls<'a> {
@@ -55,18 +69,18 @@ impl<'a> Calls<'a> {
 
     fn completions_delta(&mut self, call: &mut Value) {
         let is_named = is_set(&call["function"]["name"]);
-        let has_id = is_set(&call["id"]);
+        let written_name = call["function"]["name"].clone();
         let calls = &self.streaming;
         let in_place = |known: &Streaming| call["index"].is_null() || known.index == call["index"];
-        // Some servers give all calls one index or none, so a name with a new id also starts a call.
+        // Some servers give all calls one index or none, so a named piece may start a call in the same place.
         let known = calls
             .iter()
-            .rposition(|known| in_place(known) && known.id == call["id"])
+            .rposition(|known| in_place(known) && is_set(&call["id"]) && known.id == call["id"])
             .or_else(|| {
                 calls
                     .iter()
                     .rposition(in_place)
-                    .filter(|_| !(has_id && is_named))
+                    .filter(|&at| !(is_named && calls[at].is_followed_by(call)))
             });
         if is_named || known.is_none() {
             self.name(call, "/function/name", "id");
@@ -77,6 +91,9 @@ impl<'a> Calls<'a> {
             self.is_changed = true;
         }
         let at = known.unwrap_or_else(|| self.open(&call["index"], &call["id"]));
+        if is_named {
+            self.streaming[at].name = written_name;
+        }
         if is_named && !is_set(&self.streaming[at].id) {
             self.id(call, "id");
             self.streaming[at].id = call["id"].clone();
@@ -112,6 +129,7 @@ impl<'a> Calls<'a> {
         self.streaming.push(Streaming {
             index: index.clone(),
             id: id.clone(),
+            name: Value::Null,
             arguments: Arguments::default(),
         });
         self.streaming.len() - 1

@@ -5,5 +5,5 @@ mod calls;
 mod text_calls;
 mod text_syntax;
 
-pub use calls::Calls;
+pub use calls::{Calls, new_call_id};
 pub use text_calls::TextCalls;
