@@ -39,6 +39,13 @@ const TASKS = {
     await run("vitest", ["run", "--project=unit", "--project=library", ...args], { env });
   },
 
+  /** Arguments go to vitest. */
+  async "real-servers"(args) {
+    await build();
+    await run("node", ["scripts/real-servers.mjs"]);
+    await run("vitest", ["run", "--config", "__test__/real/vitest.config.mjs", ...args]);
+  },
+
   async "pack-release"() {
     await compileTypeScript();
     const packed = await packRelease(resolve("release"), await thirdPartyNotices());
