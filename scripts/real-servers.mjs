@@ -1,17 +1,20 @@
 // Fetches llama.cpp, Ollama and a small model into `.cache/`, for __test__/rig/real-servers.mjs.
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { createWriteStream, existsSync, readdirSync } from "node:fs";
-import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import * as rig from "../__test__/rig/real-servers.mjs";
 import { scratchDir } from "../__test__/rig/scratch.mjs";
-import { run, step, TaskError } from "./command.mjs";
+import { step, TaskError } from "./command.mjs";
 import { condaPrefix, fetchFromConda } from "./conda.mjs";
 import { unlessUpToDate } from "./stamp.mjs";
 
 // Each gets a prefix of its own: in a shared one, Ollama loads llama.cpp's libggml and crashes.
 const SERVER_VERSIONS = { "llama.cpp": "9222", ollama: "0.24.0" };
+const QUANTIZE = join(condaPrefix("llama.cpp"), "bin/llama-quantize");
 
 const REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const WEIGHTS = "model.safetensors";
@@ -75,25 +78,43 @@ async function download(dir) {
   }
 }
 
-/** Ollama's import writes a GGUF file that llama-server reads too, so no Python is needed. */
+/** Ollama's import writes a GGUF file that llama.cpp reads too, so no Python is needed. */
 async function convert(source) {
-  const modelfile = join(source, "Modelfile");
-  const lines = [
-    "FROM .",
+  const imported = await addToOllama(join(source, "store"), source, ["FROM ."]);
+  await mkdir(dirname(rig.MODEL_FILE), { recursive: true });
+  // The import names the wrong pre-tokenizer, with which the model garbles JSON.
+  const mend = ["--override-kv", "tokenizer.ggml.pre=str:smollm"];
+  await runQuietly(QUANTIZE, [...mend, imported, rig.MODEL_FILE, "Q8_0"]);
+
+  await rm(rig.OLLAMA_STORE, { recursive: true, force: true });
+  await addToOllama(rig.OLLAMA_STORE, source, [
+    // Ollama refuses a path through a symbolic link.
+    `FROM ${await realpath(rig.MODEL_FILE)}`,
     `TEMPLATE """${await readFile(rig.OLLAMA_TEMPLATE, "utf8")}"""`,
     "PARAMETER temperature 0",
     "PARAMETER num_thread 1",
-  ];
-  await writeFile(modelfile, lines.join("\n"));
+    // The model rambles, and OpenClaw does not send Ollama a model's `maxTokens`.
+    "PARAMETER num_predict 40",
+  ]);
+}
 
-  await rm(rig.OLLAMA_STORE, { recursive: true, force: true });
-  const { env, stop } = await rig.startOllama();
+/** Returns the path of the GGUF file in the store. */
+async function addToOllama(store, cwd, modelfileLines) {
+  await writeFile(join(cwd, "Modelfile"), modelfileLines.join("\n"));
+  const { env, stop } = await rig.startOllama({ store });
+  const ollama = (...args) => runQuietly(rig.OLLAMA, args, { env, cwd });
   try {
-    const ollama = (...args) => run(rig.OLLAMA, args, { env, capture: true });
-    await ollama("create", rig.REAL_MODEL, "--quantize", "q8_0", "--file", modelfile);
-    const [, blob] = (await ollama("show", rig.REAL_MODEL, "--modelfile")).match(/^FROM (.+)$/m);
-    await copyFile(blob, rig.MODEL_FILE);
+    await ollama("create", rig.REAL_MODEL);
+    return (await ollama("show", rig.REAL_MODEL, "--modelfile")).match(/^FROM (.+)$/m)[1];
   } finally {
     await stop();
   }
+}
+
+/** These programs print hundreds of lines of progress, which matter only if they fail. */
+async function runQuietly(program, args, options) {
+  const { stdout } = await promisify(execFile)(program, args, options).catch((error) => {
+    throw new TaskError(error.message);
+  });
+  return stdout;
 }

@@ -7,9 +7,6 @@ import { createOpenClaw } from "../rig/openclaw.mjs";
 import { REAL_MODEL, startLlamaServer, startOllama } from "../rig/real-servers.mjs";
 import { startRecorder } from "./recorder.mjs";
 
-/** `RIG_RUNTIME=openclaw` shows what the built-in runtime does in the same scenarios. */
-export const RUNTIME = process.env.RIG_RUNTIME ?? "copilot";
-
 export const SERVER_CONTEXT = 1536;
 export const OUTPUT_CAP = 7;
 export const SCRIPTED = "scripted/m1";
@@ -79,7 +76,7 @@ async function start(host, cleanup) {
     SHORT_PROMPT,
     ...ENDPOINTS.flatMap((endpoint) => providersOf(endpoint, host.recorders[endpoint.server])),
     provider("scripted", host.scripted),
-    route(SCRIPTED, RUNTIME),
+    route(SCRIPTED),
     defaultModel(SCRIPTED),
   );
   host.gateway = stopLater(await startGateway(host.openclaw));
@@ -91,7 +88,7 @@ function providersOf({ api, base }, { origin }) {
     const ref = modelRef(api, variant);
     return [
       provider(ref.split("/")[0], { baseUrl: origin + base }, { api, models: [MODEL] }),
-      route(ref, RUNTIME),
+      route(ref),
       { agents: { defaults: { models: { [ref]: { params } } } } },
     ];
   });

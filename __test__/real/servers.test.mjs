@@ -1,19 +1,11 @@
 // Turns through OpenClaw on real servers. The model is too small for its words to be checked.
 import { describe, expect, test } from "vitest";
 import { textOf } from "../rig/request.mjs";
-import {
-  ENDPOINTS,
-  modelRef,
-  OUTPUT_CAP,
-  RUNTIME,
-  SCRIPTED,
-  SERVER_CONTEXT,
-  useRealHost,
-} from "./host.mjs";
+import { ENDPOINTS, modelRef, OUTPUT_CAP, SCRIPTED, SERVER_CONTEXT, useRealHost } from "./host.mjs";
 
 const host = useRealHost();
 
-const openChat = (model) => host.gateway.openChat({ model, runtime: RUNTIME });
+const openChat = (model) => host.gateway.openChat({ model });
 
 /** Each of these words is one token. */
 function filler(tokens) {
@@ -46,7 +38,7 @@ describe.for(ENDPOINTS)("$server by $api", ({ server, api, path }) => {
 
     expect(calls()).toHaveLength(1);
     const [call] = calls();
-    expect(call).toMatchObject({ status: 200, request: { path, runtime: RUNTIME } });
+    expect(call).toMatchObject({ status: 200, request: { path, runtime: "copilot" } });
     expectUsageOf(call, answer);
     // Otherwise the next test would pass without a cap.
     expect(call.outputTokens).toBeGreaterThan(OUTPUT_CAP);
@@ -67,7 +59,7 @@ describe.for(ENDPOINTS)("$server by $api", ({ server, api, path }) => {
     const chat = await openChat(SCRIPTED);
     host.scripted.respondWith("Noted.");
     for (const n of [1, 2, 3, 4]) await ask(chat, `List ${n}: ${filler(SERVER_CONTEXT / 8)}`);
-    await chat.select(modelRef(api), RUNTIME);
+    await chat.select(modelRef(api));
     const answer = await ask(chat, "Tell me about a dragon.");
 
     const [first, last] = [calls().at(0), calls().at(-1)];
@@ -96,7 +88,7 @@ describe.for(ENDPOINTS)("$server by $api", ({ server, api, path }) => {
       await ask(chat, `Read ${file}`);
     }
     await host.openclaw.writeWorkspaceFile("notes.txt", "Other text.");
-    await chat.select(modelRef(api), RUNTIME);
+    await chat.select(modelRef(api));
     await ask(chat, "Read notes.txt");
 
     expect(calls().map(({ status }) => status)).toEqual([200, 200]);

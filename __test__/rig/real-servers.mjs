@@ -46,11 +46,11 @@ export async function startLlamaServer({ contextTokens, threads = 1 }) {
 }
 
 /** A request's `num_ctx` sets the context. The result's `env` points Ollama's CLI at the server. */
-export async function startOllama() {
+export async function startOllama({ store = OLLAMA_STORE } = {}) {
   const port = await freePort();
   const env = {
     OLLAMA_HOST: `127.0.0.1:${port}`,
-    OLLAMA_MODELS: OLLAMA_STORE,
+    OLLAMA_MODELS: store,
     OLLAMA_NO_CLOUD: "1",
     OLLAMA_NUM_PARALLEL: "1",
   };
