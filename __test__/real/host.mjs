@@ -8,7 +8,8 @@ import { REAL_MODEL, startLlamaServer, startOllama } from "../rig/real-servers.m
 import { startRecorder } from "./recorder.mjs";
 
 export const SERVER_CONTEXT = 1536;
-export const OUTPUT_CAP = 7;
+/** OpenClaw raises a cap under 16 on the Responses API. */
+export const OUTPUT_CAP = 20;
 export const SCRIPTED = "scripted/m1";
 
 export const ENDPOINTS = [

@@ -111,8 +111,7 @@ test("Ollama reads all of a 6,000-token prompt under num_ctx: 8192", async ({ an
 
   const [short, long] = host.recorders.Ollama.calls;
   expect(long.request.body.options.num_ctx).toBe(8192);
-  // The prompts also name their chats, whose random ids differ by a few tokens.
-  expect(Math.abs(long.promptTokens - short.promptTokens - 6000)).toBeLessThan(30);
+  expect(long.promptTokens - short.promptTokens).toBe(6000);
   expectUsageOf(long, answer);
   await annotate(`${long.promptTokens} tokens in, against ${short.promptTokens} without the 6,000`);
 });

@@ -6,7 +6,7 @@ export default defineConfig({
     globalSetup: "__test__/rig/global-setup.mjs",
     include: ["__test__/real/*.test.mjs"],
     reporters: ["verbose"],
-    testTimeout: 300_000,
+    testTimeout: 900_000,
     hookTimeout: 300_000,
   },
 });
