@@ -116,7 +116,7 @@ test("a proxy applies its settings, and refuses a body that is not JSON", async 
 test("a subscription model gets the nearest effort that GitHub lists for it", async () => {
   const { github, model, turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN });
   github.models = [
-    githubModel("gpt-5.4", 100_000, ["none", "low", "medium", "high", "max"]),
+    githubModel("gpt-5.4", 100_000, ["none", "low", "medium", "high", "xhigh"]),
     githubModel("narrow", 100_000),
   ];
   model.respondWith("Fine.");
@@ -125,5 +125,5 @@ test("a subscription model gets the nearest effort that GitHub lists for it", as
   }
   const efforts = model.requests.map(({ body }) => body.reasoning_effort);
   // The runtime spells `none` as no effort. Left alone, it would send `medium`.
-  expect(efforts).toEqual([undefined, "max", "low", "low", "high", "low"]);
+  expect(efforts).toEqual([undefined, "xhigh", "low", "low", "high", "low"]);
 });

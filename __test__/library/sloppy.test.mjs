@@ -115,3 +115,12 @@ test("calls with no id and one index stay apart, and a repeated name starts none
   await turn("Go", { tools });
   expect(tools.map(({ calls }) => calls)).toEqual([[{ n: 1 }, { n: 2 }], [{}]]);
 });
+
+test("a call that is slowly written as text is no silence", async () => {
+  const { model, turn } = await startLibrary();
+  const text = ["<function=note><parameter=a>", ...Array(30).fill("x"), "</parameter></function>"];
+  model.enqueue({ text, delayMs: 100 }, "Done.");
+  const note = notingTool("note");
+  await turn("Go", { tools: [note], inactivityTimeoutMs: 2000 });
+  expect(note.calls).toEqual([{ a: "x".repeat(30) }]);
+});

@@ -6,8 +6,7 @@ use crate::{
     config::Inspection,
     provider::{Api, RouteQuery},
     runtime::{
-        RuntimeFingerprint, RuntimeInfo,
-        account::{CopilotAccount, CopilotModelInfo},
+        CopilotModelInfo, RuntimeFingerprint, RuntimeInfo, account::CopilotAccount,
         session::UserInput,
     },
     tools::{Image, SdkToolResult, ToolDescription, ToolSet},

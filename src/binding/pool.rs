@@ -22,8 +22,7 @@ use crate::{
     pool::Pool,
     run::{Accounts, Callbacks, Control, Runner},
     runtime::{
-        RuntimeFingerprint, RuntimeInfo,
-        account::{CopilotAccount, CopilotModelInfo},
+        CopilotModelInfo, RuntimeFingerprint, RuntimeInfo, account::CopilotAccount,
         session::UserInput,
     },
     tools::ToolDescription,

@@ -2,7 +2,7 @@
 
 use std::{fs::File, mem, path::PathBuf, sync::Arc, time::Duration};
 
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::{
     footprint::Footprint,
@@ -165,6 +165,10 @@ impl Attached {
 
     pub fn upstream_failure(&self) -> Option<Error> {
         self.route.as_ref().and_then(Route::failure)
+    }
+
+    pub fn held_text_at(&self) -> Option<Instant> {
+        self.route.as_ref().and_then(Route::held_text_at)
     }
 
     pub fn take_final_answer(&self) -> Option<String> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use http_body_util::Either;
+use bytes::Bytes;
+use http_body_util::{BodyExt, Either, LengthLimitError, Limited};
 use hyper::body::{Body, Incoming};
 use hyper::header::{
     ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue,
@@ -17,7 +18,7 @@ use super::limits::{IDLE_TIMEOUT, MAX_CONCURRENT_REQUESTS, MAX_REQUEST_BYTES};
 use super::ollama_reply::OllamaReply;
 use super::path::{to_ollama_chat, upstream_url};
 use super::reply::{self, Reply, UpstreamFailure};
-use super::request_body::{RequestBody, read_whole};
+use super::request_body::RequestBody;
 use super::route::{Routes, Upstream};
 use super::stream;
 use super::tasks::Tasks;
@@ -128,6 +129,23 @@ impl Forwarder {
         *reply.headers_mut() = reply::passed_headers(&head.headers);
         Ok(reply)
     }
+}
+
+/// `collect` would hold the body twice while it joins the frames.
+async fn read_whole(body: Incoming) -> Result<Bytes, UpstreamFailure> {
+    let mut whole = Vec::with_capacity(body.size_hint().lower() as usize);
+    let mut body = Limited::new(body, MAX_REQUEST_BYTES);
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| match error.is::<LengthLimitError>() {
+            true => UpstreamFailure::too_large(),
+            false => UpstreamFailure::refused(
+                Code::InvalidInput,
+                format!("The request to the BYOK proxy broke off ({error}). Send it again."),
+            ),
+        })?;
+        whole.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+    }
+    Ok(whole.into())
 }
 
 /// The route's id, and the path and query after it.

@@ -5,14 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Either, LengthLimitError, Limited};
+use http_body_util::{Either, Limited};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 
 use super::edit::Pieces;
 use super::limits::MAX_REQUEST_BYTES;
 use super::lock::lock;
-use super::reply::UpstreamFailure;
-use crate::error::Code;
 
 type Source = Either<Limited<Incoming>, Pieces>;
 
@@ -31,23 +29,6 @@ impl From<Pieces> for RequestBody {
     fn from(body: Pieces) -> Self {
         Self(Arc::new(Either::Right(body).into()))
     }
-}
-
-/// `collect` would hold the body twice while it joins the frames.
-pub async fn read_whole(body: Incoming) -> Result<Bytes, UpstreamFailure> {
-    let mut whole = Vec::with_capacity(body.size_hint().lower() as usize);
-    let mut body = Limited::new(body, MAX_REQUEST_BYTES);
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|error| match error.is::<LengthLimitError>() {
-            true => UpstreamFailure::too_large(),
-            false => UpstreamFailure::refused(
-                Code::InvalidInput,
-                format!("The request to the BYOK proxy broke off ({error}). Send it again."),
-            ),
-        })?;
-        whole.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
-    }
-    Ok(whole.into())
 }
 
 impl Body for RequestBody {

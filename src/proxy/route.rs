@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use subtle::ConstantTimeEq;
+use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::client::Client;
@@ -141,6 +142,7 @@ impl Upstream {
         let mut latest = lock(&self.latest);
         latest.error = latest.error.take().or(findings.error);
         latest.final_answer = findings.final_answer.or(latest.final_answer.take());
+        latest.held_text_at = latest.held_text_at.max(findings.held_text_at);
         latest.reached_output_limit |= findings.reached_output_limit;
     }
 }
@@ -168,6 +170,10 @@ impl Route {
     /// A misspelled call in a reply is repaired to one of these.
     pub fn offer(&self, names: OfferedNames) {
         *lock(&self.upstream.offered) = names;
+    }
+
+    pub fn held_text_at(&self) -> Option<Instant> {
+        lock(&self.upstream.latest).held_text_at
     }
 
     pub fn take_final_answer(&self) -> Option<String> {

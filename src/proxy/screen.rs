@@ -5,6 +5,7 @@ use std::{mem, sync::LazyLock};
 use bytes::{Bytes, BytesMut};
 use regex::bytes::Regex;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::repair::{Calls, TextCalls};
 use crate::{
@@ -32,6 +33,8 @@ static WORTH_PARSING: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub struct Findings {
+    /// When the model last wrote text that is held back, of which the runtime cannot tell.
+    pub held_text_at: Option<Instant>,
     pub error: Option<Error>,
     pub reached_output_limit: bool,
     /// A Responses reply's answer, without the commentary before it.
@@ -214,6 +217,9 @@ impl<'a> Screen<'a> {
                 Some(parts.filter_map(|part| part["text"].as_str()).collect());
         }
         let is_changed = self.calls.repair(&mut event) | self.text_calls.promote(&mut event);
+        if self.text_calls.holds_text() {
+            self.findings.held_text_at = Some(Instant::now());
+        }
         is_changed.then(|| event.to_string())
     }
 }

@@ -12,8 +12,8 @@ use crate::{
     error::Result,
     pool::{Acquired, Pool, RuntimeSpec},
     runtime::{
-        self, RuntimeFingerprint, RuntimeInfo,
-        account::{self, CopilotAccount, CopilotModelInfo, name_credential},
+        self, CopilotModelInfo, RuntimeFingerprint, RuntimeInfo,
+        account::{self, CopilotAccount, name_credential},
     },
 };
 

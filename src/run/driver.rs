@@ -230,6 +230,9 @@ impl<'a, 'c> Driver<'a, 'c> {
         if due.elapsed() > PAUSE_SIGN {
             self.last_progress = Instant::now();
         }
+        if let Some(held_at) = self.session().held_text_at() {
+            self.last_progress = self.last_progress.max(held_at);
+        }
         if self.deadline() <= Instant::now() {
             let cause = if self.delivering {
                 "`onEvent` did not return"

@@ -5,28 +5,16 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::{Runtime, event::is_about_auth};
+use super::{
+    Runtime,
+    event::is_about_auth,
+    model_info::{CopilotModelInfo, describe_model, text},
+};
 use crate::{
     auth::{Auth, Identity},
     error::{Code, Error, Result},
     secret::{Secret, redact},
 };
-
-#[skip_serializing_none]
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct CopilotModelInfo {
-    pub(super) id: String,
-    name: String,
-    context_window: Option<u64>,
-    /// The part of the window that a prompt may fill.
-    prompt_tokens: Option<u64>,
-    max_tokens: Option<u64>,
-    vision: bool,
-    /// Empty for a model without reasoning.
-    pub(super) reasoning_efforts: Vec<String>,
-}
 
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
@@ -70,27 +58,6 @@ pub async fn prompt_limit(runtime: &Runtime, identity: &Identity, model_id: &str
     named
         .and_then(limit)
         .or(models.iter().filter_map(limit).max())
-}
-
-fn describe_model(model: &Value) -> CopilotModelInfo {
-    let limit = |name| {
-        model["capabilities"]["limits"][name]
-            .as_u64()
-            .filter(|&tokens| tokens > 0)
-    };
-    let efforts = model["supportedReasoningEfforts"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    CopilotModelInfo {
-        id: text(&model["id"]).unwrap_or_default(),
-        name: text(&model["name"]).unwrap_or_default(),
-        context_window: limit("max_context_window_tokens"),
-        prompt_tokens: limit("max_prompt_tokens"),
-        max_tokens: limit("max_output_tokens"),
-        vision: model["capabilities"]["supports"]["vision"] == true,
-        reasoning_efforts: efforts.filter_map(text).collect(),
-    }
 }
 
 pub async fn describe(runtime: &Runtime, identity: &Identity) -> Result<CopilotAccount> {
@@ -187,8 +154,4 @@ fn user(identity: &Identity) -> Value {
     identity
         .token()
         .map_or(json!({}), |token| json!({ "gitHubToken": token.secret }))
-}
-
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(String::from)
 }

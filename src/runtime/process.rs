@@ -22,10 +22,10 @@ use tokio_util::task::TaskTracker;
 use ts_rs::TS;
 
 use super::{
-    account::CopilotModelInfo,
     connection::{Connection, shape_only},
     frame::FrameDecoder,
     launch::{Launch, Link, would_not_start},
+    model_info::CopilotModelInfo,
     no_disk,
 };
 use crate::error::Result;

@@ -268,7 +268,7 @@ impl Session {
         Ok(())
     }
 
-    /// The runtime refuses an effort that GitHub does not list for the model.
+    /// GitHub refuses an effort that it does not list for the model.
     fn effort(&self, model: &Model, settings: &Settings) -> Option<Effort> {
         let mut listed = self.runtime.models.get().into_iter().flatten();
         match listed.find(|listed| listed.id == model.id && model.id != "auto") {
@@ -279,13 +279,18 @@ impl Session {
 
     /// An effort that the model does not offer is no reason to fail the turn.
     async fn set_effort(&self, model: &Model, effort: Option<Effort>) {
-        if let Err(error) = self
-            .call(
+        // Only a switch clears the effort. Before a session's first turn it refuses some that GitHub lists.
+        let setting = match effort {
+            Some(_) => self.call(
+                "session.model.setReasoningEffort",
+                json!({ "reasoningEffort": effort }),
+            ),
+            None => self.call(
                 "session.model.switchTo",
-                json!({ "modelId": model.id, "reasoningEffort": effort }),
-            )
-            .await
-        {
+                json!({ "modelId": model.id, "reasoningEffort": null }),
+            ),
+        };
+        if let Err(error) = setting.await {
             tracing::warn!(
                 "The reasoning effort of {} stays as it was: {error}",
                 model.id

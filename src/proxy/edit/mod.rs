@@ -2,6 +2,7 @@
 
 mod cache_marks;
 mod completions;
+mod editor;
 mod node;
 mod ollama;
 mod output_limit;
@@ -10,8 +11,6 @@ mod responses;
 mod sent;
 #[cfg(test)]
 mod tests;
-
-use std::sync::Arc;
 
 use bytes::Bytes;
 use serde_json::json;
@@ -22,24 +21,10 @@ use self::{
 };
 use crate::{
     error::{Code, Error, Result},
-    provider::{CacheMarks, Dialect, RequestSettings},
-    tools::ToolSet,
+    provider::{CacheMarks, Dialect},
 };
+pub use editor::Editor;
 pub use pieces::Pieces;
-
-#[derive(Default)]
-pub struct Editor {
-    pub settings: Arc<RequestSettings>,
-    /// The runtime turns a schema's bounds into prose, so these schemas replace its own.
-    pub tools: Arc<ToolSet>,
-    /// The caller has set an effort, so the runtime's reasoning fields are not its defaults.
-    pub has_effort: bool,
-    /// For a Claude model that takes one. The runtime's is the same at each effort.
-    pub thinking_budget: Option<u64>,
-    /// The model is known to reason, so Responses must be asked for what is to be sent back.
-    pub reasons: bool,
-    pub context_window: Option<u64>,
-}
 
 pub struct Edited {
     pub body: Pieces,

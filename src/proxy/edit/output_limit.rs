@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    Editor,
+    editor::Editor,
     node::{Node, Object},
     sent::Sent,
 };

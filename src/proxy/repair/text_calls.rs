@@ -35,9 +35,12 @@ impl<'a> TextCalls<'a> {
         }
     }
 
+    pub fn holds_text(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| !held.is_empty())
+    }
+
     pub fn must_read(&self, events: &[u8]) -> bool {
-        let held = self.held.as_ref();
-        held.is_some_and(|held| !held.is_empty() || HAS_TEXT.is_match(events))
+        self.holds_text() || (self.held.is_some() && HAS_TEXT.is_match(events))
     }
 
     /// Returns whether it changed the event. Held text is lost if the stream gives no finish reason, which the
