@@ -22,7 +22,7 @@ export function shapeOf({ path, body }) {
     // The built-in runtime sorts its tools, so the mark on the last is on another.
     toolMarks: marksIn(tools),
     tools: Object.fromEntries(tools.map(toolShape).filter(([name]) => name !== "ask_user")),
-    messages: conversation.map(messageShape),
+    messages: conversation.map((message) => messageShape(system ? inBlocks(message) : message)),
   };
 }
 
@@ -30,12 +30,19 @@ function isOfScenario(message) {
   return message.role !== "user" || MARKERS.test(JSON.stringify(message));
 }
 
+/** Anthropic's API defines a string as one text block, and the runtime always writes the block. */
+function inBlocks(message) {
+  return typeof message.content === "string"
+    ? { ...message, content: [{ type: "text" }] }
+    : message;
+}
+
 function marksIn(value) {
   return JSON.stringify(value ?? []).match(/"cache_control":\{[^}]*\}/g) ?? [];
 }
 
-function toolShape({ cache_control: _, ...tool }) {
-  const { description: _words, ...declared } = tool.function ?? tool;
+function toolShape(tool) {
+  const { description: _words, cache_control: _mark, ...declared } = tool.function ?? tool;
   return [declared.name, { ...declared, type: tool.type }];
 }
 

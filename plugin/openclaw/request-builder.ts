@@ -79,8 +79,10 @@ function builderOnly(cfg: HostConfig | undefined, fail: (error: unknown) => void
         ...options,
         onPayload(payload: Fields) {
           options.onPayload(payload);
-          // The request waits for this. An exception would stop it too, but the host logs that as a failed call.
-          return new Promise(() => {});
+          // The Responses transport logs an exception as a failed call, so it is left waiting. A provider
+          // plugin's call must end, or the plugin could not be unloaded.
+          if (model.api.endsWith("responses")) return new Promise(() => {});
+          throw new Error("The request was only to be built.");
         },
       },
     }).then(({ errorMessage }) => fail(new Error(errorMessage)), fail);

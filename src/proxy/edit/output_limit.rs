@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     provider::{Dialect, OUTPUT_LIMITS},
+    text::to_json,
     tokens::{IMAGE_TOKENS, estimate, room_for_output},
 };
 
@@ -70,7 +71,7 @@ fn prompt_tokens(sent: &Sent) -> u64 {
 
 fn tokens(node: &Node) -> u64 {
     let Some(raw) = node.raw() else {
-        return estimate(&json!(node).to_string());
+        return estimate(&to_json(node));
     };
     let of_part = |part: &mut Node| {
         let raw = part.raw().unwrap_or_default();

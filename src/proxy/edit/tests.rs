@@ -89,6 +89,24 @@ fn anthropic_gets_four_marks_at_most_wherever_the_runtime_put_its_own() {
 }
 
 #[test]
+fn a_number_beyond_any_float_passes_as_it_is() {
+    let editor = Editor {
+        context_window: Some(1),
+        ..Editor::default()
+    };
+    let request = r#"{"messages":[],"tools":[{"function":{"n":1e999}}],"max_tokens":9}"#;
+    let pieces = editor
+        .edit(Dialect::Completions, request.into())
+        .unwrap()
+        .body;
+    assert!(
+        String::from_utf8(pieces.flatten().collect())
+            .unwrap()
+            .contains("1e999")
+    );
+}
+
+#[test]
 fn an_unreadable_body_is_not_quoted() {
     for body in ["{\"messages\":[secret", "{\"messages\":\"secret\"}"] {
         let error = Editor::default()
