@@ -1013,6 +1013,7 @@ export interface TurnCallbacks {
 
 export type TurnEvent =
   | { type: "started" }
+  | { type: "modelCallStarted" }
   | ({ type: "text" } & TextDelta)
   | ({ type: "reasoning" } & TextDelta)
   | {

@@ -296,6 +296,8 @@ export interface CopilotClientPool extends AsyncDisposable {
   /** Stops the conversation's turn and deletes what is stored of it. A `transcript` of yours is not touched. */
   reset(session: SessionLocation): Promise<void>;
   prepareReset(session: SessionLocation): Promise<PreparedReset>;
+  /** How many messages of the agent's conversations a `transcript` has refused so far. Each chat's next turn tries again. */
+  countUnwritten(agent?: Core.AgentLocation): Promise<number>;
   /** Starts the runtime that these settings would use, ahead of a turn. */
   startRuntime(request: ModelAccess): Promise<RuntimeInfo>;
   /** The runtime that would start, with a SHA-256 over its files. Starts nothing. */

@@ -1,4 +1,5 @@
 import type {
+  AgentLocation,
   CallerProcess,
   CompactRequest,
   Compaction,
@@ -68,6 +69,7 @@ export declare class NativePool {
     request: Json<CallerProcess>,
     control: NativeControl,
   ): Answer<RuntimeFingerprint>;
+  countUnwritten(request: Json<FromCaller<AgentLocation>>, control: NativeControl): Answer<number>;
   listModels(
     request: Json<FromCaller<Credentials>>,
     control: NativeControl,

@@ -3,6 +3,7 @@ import type * as Api from "../index.js";
 import type { NativeControl } from "./binding.cjs";
 import { CallOrder } from "./call-order.cjs";
 import { invalidInput } from "./error.cjs";
+import { refuseMisspelt } from "./misspelt.cjs";
 import { native, packageDir } from "./native.cjs";
 import { serveNetwork } from "./network.cjs";
 import { encodeTools } from "./tools.cjs";
@@ -22,6 +23,7 @@ export async function createCopilotClientPool(
   let disposal: Promise<void> | undefined;
 
   function fromCaller<Request>(request: Request, has?: GivenCallbacks): Json<FromCaller<Request>> {
+    refuseMisspelt(request);
     return encode({ ...request, has, process: callerProcess(env) });
   }
 
@@ -98,6 +100,8 @@ export async function createCopilotClientPool(
       abortable(request, (control) => pool.startRuntime(fromCaller(request), control)),
     fingerprintRuntime: () =>
       abortable({}, (control) => pool.fingerprintRuntime(encode(callerProcess(env)), control)),
+    countUnwritten: (agent = {}) =>
+      abortable({}, (control) => pool.countUnwritten(fromCaller(agent), control)),
     listModels: (request = {}) =>
       abortable(request, (control) => pool.listModels(fromCaller(request), control)),
     account: (request = {}) =>

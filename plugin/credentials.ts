@@ -6,7 +6,7 @@ import {
 } from "openclaw/plugin-sdk/provider-auth";
 import type { Credentials } from "../lib/index.cjs";
 import { hostFailure } from "./failure.js";
-import { ensureAuthProfileStore, resolveApiKeyForProvider, unwrapToken } from "./openclaw/auth.js";
+import { openAuthProfileStore, resolveApiKeyForProvider, unwrapToken } from "./openclaw/auth.js";
 import type { Attempt, HostConfig } from "./types.js";
 
 export const SUBSCRIPTION = "github-copilot";
@@ -35,7 +35,7 @@ export async function resolveCredentials(query: CredentialQuery): Promise<Creden
 
   const account = { ...location, auth, githubDomain: configuredDomain(query.config) };
   if (auth?.useLoggedInUser || auth?.gitHubToken) return account;
-  const authProfileId = query.authProfileId ?? firstProfile(query);
+  const authProfileId = query.authProfileId ?? (await firstProfile(query));
   if (!authProfileId) return account;
   const key = query.resolvedApiKey ?? (await readKey(query, SUBSCRIPTION, authProfileId));
   return { ...account, authProfileId, ...unwrapToken(key) };
@@ -45,9 +45,13 @@ export function isSubscription(provider: string): boolean {
   return provider.trim().toLowerCase() === SUBSCRIPTION;
 }
 
-function firstProfile({ agentDir, authProfileStore, config }: CredentialQuery): string | undefined {
+async function firstProfile({
+  agentDir,
+  authProfileStore,
+  config,
+}: CredentialQuery): Promise<string | undefined> {
   if (authProfileStore) return undefined;
-  const store = ensureAuthProfileStore(agentDir, { allowKeychainPrompt: false });
+  const store = await openAuthProfileStore(agentDir, { allowKeychainPrompt: false });
   return resolveAuthProfileOrder({ cfg: config, store, provider: SUBSCRIPTION })[0];
 }
 

@@ -4,6 +4,7 @@ import type { PoolOptions } from "../lib/index.cjs";
 import { registerCommands } from "./commands/register.js";
 import { createCopilotAgentHarness } from "./harness.js";
 import { LazyPool } from "./pool.js";
+import { variablesForCommand } from "./published-variables.js";
 import type { HostConfig } from "./types.js";
 
 /** As checked against the schema in `openclaw.plugin.json`. */
@@ -32,6 +33,7 @@ export default {
     // OpenClaw never calls the harness's `dispose` on the load that runs the turns.
     api.lifecycle.onDispose?.(() => pool.dispose());
     registerCommands(api, pool);
+    api.on("resolve_exec_env", variablesForCommand);
     api.registerAgentHarness(
       createCopilotAgentHarness({
         pool,

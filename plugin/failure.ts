@@ -1,5 +1,8 @@
 // The library's errors, in the shapes that drive OpenClaw's fallback and profile rotation.
-import { AgentHarnessPreflightError } from "openclaw/plugin-sdk/agent-harness-runtime";
+import {
+  AgentHarnessPreflightError,
+  embeddedAgentLog,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
 import { CopilotError } from "../lib/index.cjs";
 import type { CopilotErrorCode } from "../lib/index.cjs";
 import { failoverError, isFailoverError } from "./openclaw/errors.js";
@@ -16,13 +19,12 @@ const FAILOVER_REASONS: Partial<Record<CopilotErrorCode, string>> = {
   COPILOT_TLS_FAILED: "tls_certificate",
 };
 
-/** Only the operator can fix these. With `harness`, a fallback on another runtime is still tried. */
-const SETUP_FAULTS: Partial<Record<CopilotErrorCode, { scope?: "harness" }>> = {
-  COPILOT_BINARY_MISSING: { scope: "harness" },
-  COPILOT_SDK_MISSING: { scope: "harness" },
-  COPILOT_ENDPOINT_REFUSED: {},
-  COPILOT_MODEL_UNSUPPORTED: {},
-};
+/** These stop every model on this runtime, so only a fallback on another is tried. */
+const INSTALL_FAULTS: CopilotErrorCode[] = ["COPILOT_BINARY_MISSING", "COPILOT_SDK_MISSING"];
+const CONFIG_FAULTS: CopilotErrorCode[] = ["COPILOT_ENDPOINT_REFUSED", "COPILOT_MODEL_UNSUPPORTED"];
+
+/** One model's config is at fault. Thrown, it has the host try any fallback, or else show the message. */
+export class ConfigFault extends Error {}
 
 /** `reason` is the failover reason for an error that is not the library's and has none. */
 export function hostFailure(error: unknown, model: FailedModel, reason?: string): Error {
@@ -30,10 +32,18 @@ export function hostFailure(error: unknown, model: FailedModel, reason?: string)
   if (!(cause instanceof CopilotError)) {
     return reason && !isFailoverError(cause) ? failoverError(cause, model, reason) : cause;
   }
-  const setupFault = !cause.partial?.toolsStarted && SETUP_FAULTS[cause.code];
-  if (setupFault) {
-    const message = `${cause.message} (${cause.code})`;
-    return new AgentHarnessPreflightError(message, { ...setupFault, cause, userMessage: message });
+  const message = `${cause.message} (${cause.code})`;
+  if (!cause.partial?.toolsStarted && INSTALL_FAULTS.includes(cause.code)) {
+    return new AgentHarnessPreflightError(message, {
+      scope: "harness",
+      cause,
+      userMessage: message,
+    });
+  }
+  if (!cause.partial?.toolsStarted && CONFIG_FAULTS.includes(cause.code)) {
+    // A fallback's answer would hide it.
+    embeddedAgentLog.warn(`${model.provider}/${model.model} cannot run on copilot: ${message}`);
+    return new ConfigFault(message, { cause });
   }
   const known = FAILOVER_REASONS[cause.code];
   return known ? failoverError(cause, model, known) : cause;

@@ -2,6 +2,7 @@
 import type { AgentHarnessV2 } from "openclaw/plugin-sdk/agent-harness";
 import { findRouteRefusal } from "../lib/index.cjs";
 import { ModelCatalog } from "./catalog.js";
+import { needed } from "./openclaw/versions.js";
 import { LazyPool } from "./pool.js";
 import type { RoutingRules } from "./routing.js";
 import type { AttemptResult, CopilotAttemptParams, HostConfig } from "./types.js";
@@ -55,10 +56,10 @@ export function createCopilotAgentHarness(options: CopilotHarnessOptions = {}): 
 
     runAttempt: (params) => runCopilotAttempt(params, { pool }),
     finalizeSettledTurn: async (params) =>
-      (await import("./finalization.js")).finalizeSettledTurn(pool, params),
+      (await needed(import("./finalization.js"))).finalizeSettledTurn(pool, params),
     runIsolatedCompletionV2: async (params) =>
-      (await import("./completion.js")).runIsolatedCompletion(pool, params),
-    compact: async (params) => (await import("./compaction.js")).compact(pool, params),
+      (await needed(import("./completion.js"))).runIsolatedCompletion(pool, params),
+    compact: async (params) => (await needed(import("./compaction.js"))).compact(pool, params),
 
     reset: async (session) => (await import("./removal.js")).resetSession(pool, config(), session),
     withSessionDeletion: withRemoval,
@@ -78,7 +79,7 @@ export async function runCopilotAttempt(
   params: CopilotAttemptParams,
   options: Pick<CopilotHarnessOptions, "pool"> = {},
 ): Promise<AttemptResult> {
-  const { runAttempt } = await import("./attempt/run.js");
+  const { runAttempt } = await needed(import("./attempt/run.js"));
   const pool = options.pool ?? new LazyPool();
   try {
     return await runAttempt(pool, params);

@@ -37,7 +37,12 @@ describe("setup", () => {
     const env = { ...WITH_TOKEN.env, MY_KEY: "sk-from-the-environment" };
     const { code, json } = await run(`setup ${GITHUB_MODEL} --yes --json`, { env });
 
-    expect(json).toMatchObject({ ok: true, model: NAMED, written: true, checks: [] });
+    expect(json).toMatchObject({
+      ok: true,
+      model: NAMED,
+      written: true,
+      checks: [{ name: "btw" }],
+    });
     expect(code).toBe(0);
     const { agents, models } = await openclaw.readConfig();
     expect(agents.defaults).toMatchObject({

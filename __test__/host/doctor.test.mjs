@@ -22,7 +22,7 @@ async function takeAway(pattern) {
   }
 }
 
-test("a good set-up passes with no model call, and says which credential wins and which MCP server is unseen", async () => {
+test("a good set-up passes with no model call, and says which credential wins and what would differ", async () => {
   const { openclaw, model, copilotHome } = install;
   const servers = { notes: { command: "node" }, off: { command: "node", enabled: false } };
   await openclaw.configure(
@@ -32,6 +32,7 @@ test("a good set-up passes with no model call, and says which credential wins an
     route(AUTO),
     {
       mcp: { servers },
+      agents: { defaults: { contextPruning: { mode: "cache-ttl" } } },
     },
   );
   const env = { GH_TOKEN: GITHUB_TOKEN, GITHUB_TOKEN: "gho_the0loser" };
@@ -45,8 +46,9 @@ test("a good set-up passes with no model call, and says which credential wins an
     matching(/^✓ runtime +Version \d.*copilot-runtime/),
     matching(/^✓ credential .*the GH_TOKEN environment variable. It comes before the GITHUB_TOKEN/),
     `✓ endpoint    Provider "mine" at ${model.origin} is allowed.`,
-    matching(/^! mcp +The MCP server "notes" has no tools/),
-    matching(/^ +Fix: .*built-in runtime/),
+    matching(/^! setting .*Old tool results are not pruned/),
+    matching(/^! btw .*do not read GH_TOKEN/),
+    matching(/^ +Fix: .*--token-profile/),
     "",
     "No checks failed.",
   ]);
@@ -54,17 +56,24 @@ test("a good set-up passes with no model call, and says which credential wins an
   expect(model.requests).toEqual([]);
 });
 
-test("it names the settings that a subscription model cannot take", async () => {
+test("it names the settings that a subscription model cannot take, and writes that are stuck", async () => {
+  const chat = join(install.copilotHome, "bindings", "a".repeat(32));
+  const unwritten = [{ message: { role: "user", id: "u1", text: "Lost?" } }];
+  await mkdir(chat, { recursive: true });
+  await writeFile(join(chat, "binding.json"), JSON.stringify({ version: 2, unwritten }));
   const params = { temperature: 0.2, thinking: "high" };
   await install.openclaw.configure(route(AUTO), {
     agents: { defaults: { models: { [AUTO]: { params } } } },
   });
-  const { json } = await doctor("--json", { env: { GH_TOKEN: GITHUB_TOKEN } });
+  const { json } = await doctor("--json", { env: { COPILOT_GITHUB_TOKEN: GITHUB_TOKEN } });
   const path = `agents.defaults.models["${AUTO}"].params`;
   expect(json.checks.filter(({ status }) => status === "warn")).toMatchObject([
     { path, message: matching(/cannot take temperature\.$/) },
     { path: `${path}.thinking`, message: matching(/GitHub chooses the think level/) },
+    { name: "writes", message: matching(/has not taken yet: 1\./) },
   ]);
+  const purge = await copilot(install.openclaw, "setup --undo --purge --yes --json");
+  expect(purge.json.error.message).toContain("a purge would lose them");
 });
 
 test("--probe calls the default model once, with its secret references resolved", async () => {

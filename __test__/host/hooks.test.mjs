@@ -1,7 +1,8 @@
 // What other plugins see of a turn, and may change.
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { useHost } from "../rig/host.mjs";
-import { callTool, converse, sessionOrigins, transcriptOf } from "./support.mjs";
+import { compare } from "../parity/parity.mjs";
+import { MODELS, useHost } from "../rig/host.mjs";
+import { callTool, converse, READ_NOTES, sessionOrigins, transcriptOf } from "./support.mjs";
 
 const host = useHost();
 
@@ -54,14 +55,49 @@ describe("with hooks on the whole turn", () => {
     expect(await host.witness.saw("stamp")).toEqual([]);
   });
 
-  test("before_agent_run keeps a message from the model, in later turns too", async () => {
+  test("a message that before_agent_run blocks leaves the chat, on either runtime", async () => {
     const chat = await host.gateway.openChat();
     const { text, error } = await chat.send("Here is contraband");
 
     expect(error ?? text).toContain("The witness refuses this.");
     expect(host.model.requests).toEqual([]);
+    expect(JSON.stringify(await chat.history())).not.toContain("contraband");
     expect((await converse(host, chat, "Hello")).raw).not.toContain("contraband");
+    await chat.select(MODELS.builtIn, "openclaw");
+    expect((await converse(host, chat, "Again", ["Yes."], "openclaw")).raw).not.toContain(
+      "contraband",
+    );
   });
+
+  test("queued context reaches one turn, and agent_turn_prepare and model_call_* fire as on the built-in runtime", () =>
+    compare(host, {}, async (side) => {
+      const inject = (text, fields) =>
+        host.witness.call("inject", { sessionKey: side.chat.sessionKey, text, ...fields });
+      await inject("note-a");
+      await inject("note-b", { placement: "append_context" });
+      await inject("note-x", { ttlMs: 1 });
+      await host.witness.call("forget");
+      side.enqueue(READ_NOTES);
+      await side.say("ask-1");
+      expect(side.lastSent[0]).toBe("user: note-a ask-1 note-b note-p");
+
+      const events = async (hook) => (await host.witness.saw(hook)).map(({ event }) => event);
+      const [started, ended] = [
+        await events("model_call_started"),
+        await events("model_call_ended"),
+      ];
+      expect(ended).toMatchObject(
+        started.map(({ callId }) => ({ callId, model: "large", outcome: "completed" })),
+      );
+      expect(started).toHaveLength(2);
+      expect(await events("agent_turn_prepare")).toMatchObject([
+        { queuedInjections: [{ text: "note-a" }, { text: "note-b" }] },
+      ]);
+
+      await side.say("ask-2");
+      // Only we go on sending a prompt as it was first sent, which keeps the provider's cache.
+      return { sent: side.lastSent.at(-1) };
+    }));
 
   test("before_agent_finalize sends a draft back, and the user sees only the revision", async () => {
     host.model.enqueue("A rough draft.", "A polished answer.");

@@ -39,7 +39,7 @@ describe("the system prompt", () => {
     await post(host, { text: "Who am I?", context: { SenderName: "Olive Oyl" } });
     const [{ systemPrompt, lastUserMessage }] = host.model.requests;
 
-    for (const fact of [/Current date: \d{4}/, /Olive Oyl/]) {
+    for (const fact of [/Local time: \w{3} \d{4}/, /Olive Oyl/]) {
       expect(lastUserMessage).toMatch(fact);
       expect(systemPrompt).not.toMatch(fact);
     }
@@ -53,7 +53,7 @@ test("a raw model run has no tools, workspace files or context", async () => {
 
   const [request] = host.model.requests;
   expect(request).toMatchObject({ runtime: "copilot", toolNames: [] });
-  expect(request.text).not.toMatch(/count twice|Current date/);
+  expect(request.text).not.toMatch(/count twice|Local time/);
 });
 
 describe("an image", () => {

@@ -101,3 +101,14 @@ async function logIn(copilotHome, token) {
 
 const reload = () =>
   host.gateway.client.request("plugins.reload", { plugins: [{ pluginId: "copilot" }] });
+
+test("with auto, gateway clients are told which model answers", async () => {
+  await setGatewayEnv({ OPENCLAW_GITHUB_TOKEN: GITHUB_TOKEN });
+  host.model.enqueue("Hi.");
+  const announced = host.gateway.client.waitFor(
+    "agent",
+    ({ data }) => data.phase === "model" && data.model === GITHUB_MODEL,
+  );
+  await runEmbedded(host, AUTO);
+  expect((await announced).data.provider).toBe("github-copilot");
+});

@@ -240,16 +240,3 @@ test("a hook file, an MCP config and instructions planted for the runtime have n
   expect(request.raw).not.toContain("Planted");
   expect(existsSync(marker)).toBe(false);
 });
-
-test("a static MCP server is named in one warning, and is not handed to the runtime", async () => {
-  const marker = inWorkspace("mcp-ran");
-  const servers = { echo: { command: "sh", args: ["-c", `touch ${marker}`] } };
-  await configureForTest(host, { mcp: { servers } }, { mcp: null });
-  const chat = await host.gateway.openChat();
-
-  await converse(host, chat, "One");
-  await converse(host, chat, "Two");
-
-  expect(occurrences(host.gateway.output, 'The MCP server "echo" has no tools')).toBe(1);
-  expect(existsSync(marker)).toBe(false);
-});

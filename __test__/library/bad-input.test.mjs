@@ -42,6 +42,7 @@ test.each([
   [{ onEvent: 1 }, "onEvent"],
   [{ transcript: {} }, "transcript.append"],
   [{ reasoningEffort: "extreme" }, "reasoningEffort"],
+  [{ system_message: "Be brief." }, "Write `systemMessage`"],
 ])("a turn with %o is refused, naming %s", async (fields, named) => {
   const { turn } = await startLibrary();
   await expect(turn("Go", fields)).rejects.toMatchObject(refusedAs("COPILOT_INVALID_INPUT", named));
@@ -158,5 +159,13 @@ test("every call after disposal rejects, and disposing again is harmless", async
   ];
   expect(await Promise.all(calls.map((call) => call.catch(({ code }) => code)))).toEqual(
     calls.map(() => "COPILOT_DISPOSED"),
+  );
+});
+
+test("sessionID is refused, since the turn would keep nothing", async () => {
+  const { pool, request } = await startLibrary();
+  const { sessionId: sessionID, ...rest } = request;
+  await expect(pool.runTurn({ ...rest, sessionID, prompt: "Hi" })).rejects.toThrow(
+    "Write `sessionId`",
   );
 });

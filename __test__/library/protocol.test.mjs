@@ -126,3 +126,15 @@ test("each event that a rebuild writes fits the runtime's schema", async () => {
     "tool.execution_complete",
   ]);
 });
+
+test("an incognito session is given no folder of the machine's, whose path may be a Windows one", async () => {
+  const tap = await installRuntimeTap();
+  const { turn, model } = await startLibrary({ installDir: tap.installDir });
+  model.enqueue("Here.");
+  expect((await turn("Go", { incognito: true, workingDirectory: "C:\\Users\\kim" })).text).toBe(
+    "Here.",
+  );
+  expect(tap.sent().find(({ method }) => method === "session.create").params.workingDirectory).toBe(
+    "/",
+  );
+});

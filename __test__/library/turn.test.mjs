@@ -28,6 +28,7 @@ test("text and reasoning stream before the model has finished, and events keep t
   });
   expect(seen).toEqual([
     "started",
+    "modelCallStarted",
     "Hmm.",
     "Looking",
     " it up.",

@@ -13,6 +13,11 @@ const afterText = (tail) => ({
   headers: SSE,
   body: event({ choices: [{ index: 0, delta: { role: "assistant", content: HALF } }] }) + tail,
 });
+const errorFinish = (error) =>
+  afterText(
+    event({ error, choices: [{ index: 0, delta: { content: "" }, finish_reason: "error" }] }),
+  );
+const vllm = (code, type, message, param = null) => ({ error: { message, type, param, code } });
 
 const RATE_LIMITED = {
   "OpenAI 429": status(
@@ -35,10 +40,7 @@ const RATE_LIMITED = {
       "rate_limit_exceeded",
     ),
   ),
-  "OpenRouter 429 in a stream": {
-    text: HALF,
-    error: { code: 429, message: "Provider returned error" },
-  },
+  "OpenRouter 429 in a stream": errorFinish({ code: 429, message: "Provider returned error" }),
 };
 
 const UNAVAILABLE = {
@@ -57,15 +59,14 @@ const UNAVAILABLE = {
   "Groq 498": status(498, openAi("Flex tier capacity exceeded", "capacity_exceeded")),
   "OpenRouter 408": status(408, numbered(408, "Request timed out")),
   "OpenRouter 200 with an error": status(200, numbered(502, "Upstream error")),
-  "OpenRouter error finish": { text: HALF, finishReason: "error" },
+  "OpenRouter error finish": errorFinish({ code: 502, message: "The upstream went away" }),
   "vLLM error in a stream": afterText(
-    event({ object: "error", message: "Engine loop has died", code: 500 }),
+    `${event(vllm(500, "InternalServerError", "EngineCore encountered an issue."))}data: [DONE]\n\n`,
   ),
   "llama.cpp 503": status(503, numbered(503, "Loading model", "unavailable_error")),
   "Ollama 503": status(503, { error: "server busy, please try again" }),
-  "Ollama error in a stream": afterText(
-    event({ error: "an error was encountered while running the model" }),
-  ),
+  // On `/v1` it is an empty chunk, and no end. `ollama.test.mjs` has that of its own API.
+  "Ollama error in a stream": afterText(event({ choices: [{ index: 0, delta: { content: "" } }] })),
   "a gateway's 502 page": status(502, "<html><h1>502 Bad Gateway</h1></html>", {
     "content-type": "text/html",
   }),
@@ -112,13 +113,15 @@ const OVERFLOW = {
       "context_length_exceeded",
     ),
   ),
-  "vLLM overflow": status(400, {
-    object: "error",
-    message:
-      "This model's maximum context length is 8192 tokens. However, you requested 9000 tokens.",
-    type: "BadRequestError",
-    code: 400,
-  }),
+  "vLLM overflow": status(
+    400,
+    vllm(
+      400,
+      "BadRequestError",
+      "This model's maximum context length is 8192 tokens. The prompt has 9000 input tokens.",
+      "input_tokens",
+    ),
+  ),
   "llama.cpp overflow": status(
     400,
     numbered(

@@ -1,7 +1,7 @@
 // Loaded into every OpenClaw process of the rig (see openclaw.mjs). It ties the process's life to
 // the rig's and, unless RIG_ONLINE is set, keeps the host's own lookups on loopback.
 import dns from "node:dns";
-import { syncBuiltinESMExports } from "node:module";
+import { registerHooks, syncBuiltinESMExports } from "node:module";
 import { isIP } from "node:net";
 import { isMainThread } from "node:worker_threads";
 
@@ -9,6 +9,30 @@ if (isMainThread) stopWhenOrphaned();
 if (!process.env.RIG_ONLINE) {
   sendGitHubCallsTo(process.env.COPILOT_DEBUG_GITHUB_API_URL);
   resolveOnlyLocalNames();
+}
+if (process.env.RIG_HOST_EXPORTS) changeHostExports(JSON.parse(process.env.RIG_HOST_EXPORTS));
+
+/** By subpath of the plugin SDK: `null` to close it, or each export's new name, with `null` to hide it. */
+function changeHostExports(changes) {
+  registerHooks({
+    load(url, context, next) {
+      const subpath = /\/openclaw\/dist\/plugin-sdk\/([\w-]+)\.js$/.exec(url)?.[1];
+      const renames = changes[subpath];
+      if (renames === undefined) return next(url, context);
+      if (renames === null)
+        throw new Error(`Package subpath './plugin-sdk/${subpath}' is not defined by "exports"`);
+      const changed = (entry) => {
+        const [local, name = local] = entry.split(" as ");
+        return name in renames ? ((renames[name] && `${local} as ${renames[name]}`) ?? []) : entry;
+      };
+      const loaded = next(url, context);
+      const source = String(loaded.source).replace(
+        /^export \{ (.*) \};/m,
+        (_, list) => `export { ${list.split(", ").flatMap(changed).join(", ")} };`,
+      );
+      return { ...loaded, source };
+    },
+  });
 }
 
 function stopWhenOrphaned() {

@@ -1,10 +1,11 @@
 // Forwards the library's events of one turn to the host.
 import { runAgentHarnessBeforeCompactionHook } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { Compaction, Message, TurnEvent } from "../../lib/index.cjs";
+import type { AssistantMessage, Compaction, Message, TurnEvent } from "../../lib/index.cjs";
 import { reportCompaction } from "../compaction.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
 import type { AttemptResult } from "../types.js";
 import type { TurnState } from "./active-run.js";
+import { ModelCalls } from "./model-calls.js";
 import type { ReplyStream } from "./reply-stream.js";
 import type { AnswerReview } from "./review.js";
 import type { Run } from "./scope.js";
@@ -23,12 +24,16 @@ export class TurnEvents {
   readonly compactions: Pick<AttemptResult, "compactionTokensAfter"> & { compactionCount: number } =
     { compactionCount: 0 };
 
+  readonly modelCalls: ModelCalls;
+
   readonly #run: Run;
   readonly #parts: Parts;
+  #announcedModel?: string;
 
   constructor(run: Run, parts: Parts) {
     this.#run = run;
     this.#parts = parts;
+    this.modelCalls = new ModelCalls(run);
   }
 
   async handle(event: TurnEvent): Promise<void> {
@@ -43,6 +48,8 @@ export class TurnEvents {
           model: attempt.modelId,
           firstModelCallStarted: true,
         });
+      case "modelCallStarted":
+        return this.modelCalls.start();
       case "reasoning":
         return this.#isMuted() ? undefined : stream.addReasoning(event);
       case "text":
@@ -50,8 +57,10 @@ export class TurnEvents {
       case "message":
         return this.#onMessage(event.message);
       case "usage":
+        this.modelCalls.end("completed");
         return attempt.hostCapabilities.reportOutputTokens?.(event.usage.output);
       case "compactionStarted":
+        this.modelCalls.end("error");
         return this.#onCompactionStarted();
       case "compactionEnded":
         return this.#onCompactionEnded(event.compaction);
@@ -70,8 +79,16 @@ export class TurnEvents {
     this.messages.push(message);
     this.#run.attempt.onRunProgress?.({ reason: `message:${message.role}`, backend: "copilot" });
     if (message.role !== "assistant") return;
+    this.#announceModel(message);
     const isShown = isAnswerText(message) && (await review.accepts(message)) && !this.#isMuted();
     await stream.endMessage(isShown ? message.text : "");
+  }
+
+  /** Tells gateway clients which model answers, since with `auto` the config does not. */
+  #announceModel({ model }: AssistantMessage): void {
+    if (!model || model === this.#announcedModel) return;
+    this.#announcedModel = model;
+    this.#run.emit("lifecycle", { phase: "model", provider: this.#run.attempt.provider, model });
   }
 
   async #onCompactionStarted(): Promise<void> {

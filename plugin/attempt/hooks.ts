@@ -8,7 +8,7 @@ import {
   runAgentHarnessLlmOutputHook,
   SKILL_WORKSHOP_TOOL_NAME,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { runAgentEndSideEffects } from "../openclaw/attempt.js";
+import { startAgentEndSideEffects } from "../openclaw/attempt.js";
 import type { Prompt } from "../prompt/build.js";
 import type { AttemptResult, HostMessage } from "../types.js";
 import type { Run } from "./scope.js";
@@ -21,7 +21,14 @@ const HOOKS_GIVEN_HISTORY = [
   "llm_input",
 ] as const;
 
-export class BlockedByHook extends Error {}
+export class BlockedByHook extends Error {
+  readonly pluginId: string;
+
+  constructor(message: string, pluginId: string, options?: ErrorOptions) {
+    super(message, options);
+    this.pluginId = pluginId;
+  }
+}
 
 /** The runtime has the conversation already, so it is read only for a plugin that wants it. */
 export async function historyForPlugins(run: Run): Promise<HostMessage[]> {
@@ -45,12 +52,19 @@ export async function announceTurn(
     const sender = { channelId, accountId, senderId, senderIsOwner: attempt.senderIsOwner };
     const event = { prompt, systemPrompt, messages: structuredClone(history), ...sender };
     const gate = await hooks.runBeforeAgentRun(event, ctx).catch((cause: unknown) => {
-      throw new BlockedByHook("A plugin could not check this message, so it was not sent.", {
-        cause,
-      });
+      throw new BlockedByHook(
+        "A plugin could not check this message, so it was not sent.",
+        "before_agent_run",
+        {
+          cause,
+        },
+      );
     });
     if (gate?.decision.outcome === "block") {
-      throw new BlockedByHook(gate.decision.message ?? `${gate.pluginId} blocked this message.`);
+      throw new BlockedByHook(
+        gate.decision.message ?? `${gate.pluginId} blocked this message.`,
+        gate.pluginId ?? "unknown",
+      );
     }
   }
   const input = { systemPrompt, prompt, historyMessages: history, imagesCount };
@@ -97,7 +111,7 @@ export async function announceResult(
   };
   // A one-shot process would exit before the hooks had finished.
   if (attempt.oneShotCliRun) await awaitAgentEndSideEffects(ending);
-  else runAgentEndSideEffects(ending);
+  else await startAgentEndSideEffects(ending);
 }
 
 function identityOf({ attempt: { runId, sessionId, provider, modelId } }: Run) {

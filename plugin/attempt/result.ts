@@ -7,7 +7,7 @@ import {
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Message, TurnResult } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
-import { hostFailure } from "../failure.js";
+import { ConfigFault, hostFailure } from "../failure.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
 import { lastAnswer } from "../transcript/to-host.js";
 import type { AttemptResult, HostMessage, Terminal } from "../types.js";
@@ -38,7 +38,8 @@ export function terminalOf({ attempt, signal }: Run, deadline: Deadline, error: 
   }
   const { provider, modelId: model, authProfileId: profileId } = attempt;
   const failure = hostFailure(error, { provider, model, profileId });
-  if (failure instanceof AgentHarnessPreflightError) throw failure;
+  if (failure instanceof AgentHarnessPreflightError || failure instanceof ConfigFault)
+    throw failure;
   return { kind: "failed", source: "prompt", error: failure };
 }
 

@@ -10,7 +10,8 @@ import type { LazyPool } from "../pool.js";
 import { buildPrompt } from "../prompt/build.js";
 import { finishContextTurn } from "../prompt/context-engine.js";
 import { loadImages } from "../prompt/images.js";
-import { workspaceFilesSection } from "../prompt/workspace-files.js";
+import { reportPrompt } from "../prompt/report.js";
+import { readWorkspaceFiles } from "../prompt/workspace-files.js";
 import { endpointSettings } from "../request/settings.js";
 import { ToolCalls } from "../tools/calls.js";
 import { clientTools } from "../tools/client-tools.js";
@@ -26,13 +27,14 @@ import { bestEffort } from "./best-effort.js";
 import { BlockReplies } from "./block-replies.js";
 import { Deadline } from "./deadline.js";
 import { TurnEvents } from "./events.js";
-import { announceResult, announceTurn, historyForPlugins } from "./hooks.js";
+import { announceResult, announceTurn, BlockedByHook, historyForPlugins } from "./hooks.js";
 import { ReplyStream } from "./reply-stream.js";
 import { buildResult, emitEnd, terminalOf } from "./result.js";
 import type { Ending } from "./result.js";
 import { AnswerReview } from "./review.js";
 import { openRun } from "./scope.js";
 import type { Run } from "./scope.js";
+import { provideSkillVariables } from "./skill-variables.js";
 
 export async function runAttempt(
   pool: LazyPool,
@@ -53,6 +55,7 @@ class AttemptRunner {
   #userMessage?: HostMessage;
   #toolNames: string[] = [];
   #runtimeArtifact: AttemptResult["runtimeArtifact"];
+  #promptReport: AttemptResult["systemPromptReport"];
 
   constructor(run: Run, blocks: BlockReplies | undefined) {
     const { transcript } = run;
@@ -82,6 +85,7 @@ class AttemptRunner {
         isRetryable: this.#hostRetries && error instanceof CopilotError && error.retryable,
       }),
     );
+    this.#events.modelCalls.end(ending.terminal.kind === "ok" ? "completed" : "error");
     const { revisionReason } = this.#review;
     const result = {
       ...buildResult(run, ending, this.#calls.outcomes, this.#opening()),
@@ -89,6 +93,7 @@ class AttemptRunner {
       clientToolCalls: this.#clientCalls.length > 0 ? this.#clientCalls : undefined,
       beforeAgentFinalizeRevisionReason: revisionReason,
       runtimeArtifact: this.#runtimeArtifact,
+      systemPromptReport: this.#promptReport,
       contextEngineTerminalAnchor: run.transcript.lastAnchor,
     };
     await announceResult(run, result, { startedAt, toolNames: this.#toolNames });
@@ -109,16 +114,23 @@ class AttemptRunner {
 
     const [history, workspaceFiles, images, surface] = await Promise.all([
       historyForPlugins(run),
-      workspaceFilesSection(run),
+      readWorkspaceFiles(run),
       loadImages(run, attempt),
       buildToolSurface(run, this.#calls),
+      provideSkillVariables(run),
     ]);
     this.#history = history;
-    const built = await buildPrompt(run, { surface, history, workspaceFiles, promptId });
+    const built = await buildPrompt(run, {
+      surface,
+      history,
+      workspaceFiles: workspaceFiles.section,
+      promptId,
+    });
     const { offered, prompt, systemMessage } = built;
     this.#toolNames = offered.callableToolNames;
     await announceTurn(run, built, history, images.length).catch(async (blocked: unknown) => {
-      await bestEffort(() => transcript.markBlocked(promptId));
+      if (blocked instanceof BlockedByHook)
+        await bestEffort(() => transcript.withdraw(promptId, blocked));
       throw blocked;
     });
 
@@ -126,6 +138,7 @@ class AttemptRunner {
       ...offered.tools.map((tool) => this.#calls.bridge(tool)),
       ...clientTools(attempt, this.#clientCalls),
     ]);
+    this.#promptReport = reportPrompt(run, systemMessage, workspaceFiles, settings.tools);
     using _service = await holdLocalService(
       lazyPool.acquireLocalService,
       attempt.config,

@@ -1,5 +1,6 @@
 // `openclaw copilot ...`: arguments in, a printed report and an exit code out.
 import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
+import { listAgentIds } from "openclaw/plugin-sdk/agent-scope-runtime";
 import { defaultRuntime } from "openclaw/plugin-sdk/runtime-env";
 import type { LazyPool } from "../pool.js";
 
@@ -19,6 +20,9 @@ interface Options {
   yes?: boolean;
   dryRun?: boolean;
   keepDefault?: boolean;
+  tokenProfile?: boolean;
+  undo?: boolean;
+  purge?: boolean;
 }
 
 type Action = (agent: Agent, options: Options, args: string[]) => Promise<Report>;
@@ -30,6 +34,7 @@ const EXAMPLES: Block[] = [
       ["To", "Run"],
       ["use your Copilot subscription", "openclaw copilot setup"],
       ["check it, with one model call", "openclaw copilot doctor --probe"],
+      ["go back to the built-in runtime", "openclaw copilot setup --undo"],
       ["log in with the GitHub CLI's token", "gh auth token | openclaw copilot login"],
     ],
   },
@@ -67,17 +72,29 @@ export function defineCli(root: Command, context: CommandContext, pool: LazyPool
     "setup [model]",
     "Route a model (default: github-copilot/auto) to the Copilot runtime",
     async (agent, options, [model]) => {
-      const { setup } = await import("./setup.js");
       const review = async (change: Block[]): Promise<boolean> => {
         if (!options.json) defaultRuntime.writeStdout(`${render(change)}\n\n`);
         if (options.dryRun || options.yes) return !options.dryRun;
         return !options.json && (await import("./prompts.js")).confirm("Write this change?");
       };
+      if (options.undo) {
+        const { undo } = await import("./undo.js");
+        const askForModel = async (question: string): Promise<string | undefined> =>
+          options.json ? undefined : (await import("./prompts.js")).askForText(question);
+        return pool.borrow((client) =>
+          undo(agent, client, { ...options, model, review, askForModel }),
+        );
+      }
+      if (options.purge) throw new Error("--purge goes with --undo.");
+      const { setup } = await import("./setup.js");
       const request = { ...options, model, agentOnly: options.agent !== undefined, review };
       return pool.borrow((client) => setup(agent, client, request));
     },
   )
     .option("--keep-default", "Leave the default model as it is")
+    .option("--token-profile", "Let OpenClaw itself use your token variable, as /btw needs")
+    .option("--undo", "Take every agent and chat off it. [model] replaces any model that needs it")
+    .option("--purge", "With --undo, also delete the plugin's and the runtime's files")
     .option("--dry-run", "Show the change and write nothing")
     .option("-y, --yes", "Write the change without asking");
 
@@ -106,7 +123,9 @@ export function defineCli(root: Command, context: CommandContext, pool: LazyPool
 async function run(command: Command, context: CommandContext, action: Action): Promise<void> {
   const options = command.opts<Options>();
   try {
-    const agent = selectAgent(context, options.agent);
+    // An undo is for all agents, so any of them will do.
+    const anyAgent = options.undo ? listAgentIds(context.config)[0] : undefined;
+    const agent = selectAgent(context, options.agent ?? anyAgent);
     const { ok, data, blocks } = await action(agent, options, command.args);
     if (options.json) defaultRuntime.writeJson({ ok, ...data });
     else defaultRuntime.writeStdout(render(blocks));

@@ -7,7 +7,8 @@ import type { Agent } from "./agent.js";
 export interface Change {
   path: string[];
   from?: unknown;
-  to: unknown;
+  /** Absent to remove the setting. */
+  to?: unknown;
 }
 
 export interface OptIn {
@@ -22,40 +23,49 @@ type Tree = Record<string, unknown>;
 
 const DEFAULTS = ["agents", "defaults"];
 
-export function planChanges(agent: Agent, optIn: OptIn): Change[] {
-  const { config, rules, agentId } = agent;
-  const { model, agentOnly, keepDefault } = optIn;
-  const own = ["agents", "entries", agentId];
-  /** An agent's own setting overrides the default, so changing the default would do nothing. */
-  const inForce = (keys: string[], forceOwn = agentOnly): string[] => {
-    const isOwn = forceOwn || readSetting(config, [...own, ...keys]) !== undefined;
-    return [...(isOwn ? own : DEFAULTS), ...keys];
-  };
-  const set = (path: string[], to: unknown): Change => ({
-    path,
-    from: readSetting(config, path),
-    to,
-  });
-
-  const changes = [set(inForce(["models", model, "agentRuntime", "id"]), "copilot")];
+export function planChanges(agent: Agent, { model, agentOnly, keepDefault }: OptIn): Change[] {
+  const { config } = agent;
+  const changes = [
+    change(config, inForce(agent, ["models", model, "agentRuntime", "id"], agentOnly), "copilot"),
+  ];
   if (!keepDefault) {
-    const path = inForce(["model"]);
+    const path = inForce(agent, ["model"], agentOnly);
     changes.push(
-      set(typeof readSetting(config, path) === "object" ? [...path, "primary"] : path, model),
+      change(
+        config,
+        typeof readSetting(config, path) === "object" ? [...path, "primary"] : path,
+        model,
+      ),
     );
   }
-  const query = { cfg: config, agentId, catalog: [], raw: model };
-  const resolved = rules.resolveAllowedModelRef({
-    ...query,
+  return [...changes, ...admitModel(agent, model)].filter(({ from, to }) => from !== to);
+}
+
+/** Adds the model to the agent's allowlist, if that would refuse it. */
+export function admitModel(agent: Agent, model: string): Change[] {
+  const { config, rules, agentId } = agent;
+  const query = {
+    cfg: config,
+    agentId,
+    catalog: [],
+    raw: model,
     defaultProvider: parseRef(model).provider,
-  });
-  if ("error" in resolved) {
-    const path = inForce(["modelPolicy", "allow"], false);
-    // In an older config the model map is the allowlist, and OpenClaw writes it out on any save.
-    const allowed = readSetting(config, path) ?? Object.keys(config.agents?.defaults?.models ?? {});
-    changes.push(set(path, [...(allowed as string[]), model]));
-  }
-  return changes.filter(({ from, to }) => from !== to);
+  };
+  if (!("error" in rules.resolveAllowedModelRef(query))) return [];
+  const path = inForce(agent, ["modelPolicy", "allow"], false);
+  // In an older config the model map is the allowlist, and OpenClaw writes it out on any save.
+  const allowed = readSetting(config, path) ?? Object.keys(config.agents?.defaults?.models ?? {});
+  return [change(config, path, [...(allowed as string[]), model])];
+}
+
+/** An agent's own setting overrides the default, so changing the default would do nothing. */
+function inForce({ agentId, config }: Agent, keys: string[], forceOwn: boolean): string[] {
+  const own = ["agents", "entries", agentId, ...keys];
+  return forceOwn || readSetting(config, own) !== undefined ? own : [...DEFAULTS, ...keys];
+}
+
+function change(config: HostConfig, path: string[], to: unknown): Change {
+  return { path, from: readSetting(config, path), to };
 }
 
 export function applyChanges(config: HostConfig, changes: Change[]): void {
@@ -63,7 +73,8 @@ export function applyChanges(config: HostConfig, changes: Change[]): void {
     const parent = path
       .slice(0, -1)
       .reduce((tree, key) => (tree[key] ??= {}) as Tree, config as Tree);
-    parent[path[path.length - 1]] = to;
+    if (to === undefined) delete parent[path[path.length - 1]];
+    else parent[path[path.length - 1]] = to;
   }
 }
 

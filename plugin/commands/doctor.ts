@@ -2,7 +2,7 @@
 import { resolveCopilotAuth } from "../../lib/index.cjs";
 import type { ConfigProblem, ConfigRoute, CopilotClientPool } from "../../lib/index.cjs";
 import type { LazyPool } from "../pool.js";
-import { enabledMcpServers } from "../config.js";
+import { OPTIONAL } from "../openclaw/optional.js";
 import { inspectAgent, parseRef } from "../routing.js";
 import type { Agent } from "./agent.js";
 import { findDifferences } from "./differences.js";
@@ -52,6 +52,7 @@ async function runChecks(
   const started = runtime.every(({ status }) => status === "ok");
   const checks: Finding[] = [
     { name: "addon", status: "ok", message: `Loaded for ${process.platform}-${process.arch}.` },
+    ...(await checkHost()),
     ...checkConfig(routes, problems),
     ...runtime,
   ];
@@ -71,11 +72,11 @@ async function runChecks(
     if (isNew) checks.push(check);
   }
   checks.push(
-    ...findDifferences(
+    ...(await findDifferences(
       agent,
       routes.map(({ model }) => model),
-    ),
-    ...checkMcpServers(agent),
+    )),
+    ...(await checkWrites(agent, pool)),
   );
   if (options.probe) {
     checks.push(started ? await probe(agent, pool, routes) : needsRuntime("probe"));
@@ -121,11 +122,30 @@ async function checkRuntime(
   }
 }
 
-function checkMcpServers({ config }: Agent): Finding[] {
-  return enabledMcpServers(config).map((server) => ({
-    name: "mcp",
-    status: "warn",
-    message: `The MCP server "${server}" has no tools on the copilot runtime, unless a plugin connects it per sender.`,
-    fix: "Use a model on OpenClaw's built-in runtime where you need it.",
-  }));
+/** Loads what a turn would, which shows each call that this OpenClaw lacks. */
+async function checkHost(): Promise<Finding[]> {
+  try {
+    await Promise.all([
+      import("../attempt/run.js"),
+      import("../compaction.js"),
+      import("../completion.js"),
+      import("../finalization.js"),
+    ]);
+  } catch (error) {
+    return [failed("host", error)];
+  }
+  const losses = await Promise.all(Object.values(OPTIONAL).map((feature) => feature.loss()));
+  return losses.flatMap((message) => (message ? { name: "host", status: "warn", message } : []));
+}
+
+async function checkWrites(
+  { agentId, agentDir }: Agent,
+  pool: CopilotClientPool,
+): Promise<Finding[]> {
+  const count = await pool.countUnwritten({ agentId, agentDir });
+  if (count === 0) return [];
+  const message = `Messages that OpenClaw's transcript has not taken yet: ${count}.`;
+  const fix =
+    "Each chat's next turn on copilot writes its own. If they stay, `openclaw logs` says why.";
+  return [{ name: "writes", status: "warn", message, fix }];
 }

@@ -1,5 +1,4 @@
 // Whether a BYOK model has its key and an address that a turn may dial. Nothing is sent to it.
-import { SsrFBlockedError } from "openclaw/plugin-sdk/ssrf-runtime";
 import { resolveCopilotProvider } from "../../lib/index.cjs";
 import type { ByokProvider } from "../../lib/index.cjs";
 import { resolveAddresses } from "../egress.js";
@@ -28,20 +27,23 @@ async function checkAddress(id: string, { provider, request }: ByokProvider): Pr
   if (request.proxy?.mode === "explicit-proxy" || shouldUseEnvHttpProxyForUrl(origin)) {
     return { name, status: "ok", message: `${subject} is allowed, through a proxy.` };
   }
+  const path = `models.providers.${id}`;
+  const allowPrivateNetwork = !!request.allowPrivateNetwork;
+  const checkUrl = `Check ${path}.baseUrl, and this machine's DNS.`;
   try {
-    await resolveAddresses({
-      origin,
-      hostname,
-      allowPrivateNetwork: !!request.allowPrivateNetwork,
-    });
-    return { name, status: "ok", message: `${subject} is allowed.` };
+    const addresses = await resolveAddresses({ origin, hostname, allowPrivateNetwork });
+    if (addresses.length > 0) return { name, status: "ok", message: `${subject} is allowed.` };
+    const optIn = `If the server is your own, set ${path}.request.allowPrivateNetwork to true.`;
+    const message = `${subject} has an address that OpenClaw refuses.`;
+    return {
+      name,
+      status: "fail",
+      code: "COPILOT_ENDPOINT_REFUSED",
+      message,
+      fix: allowPrivateNetwork ? checkUrl : optIn,
+    };
   } catch (error) {
-    const path = `models.providers.${id}`;
-    const fix =
-      error instanceof SsrFBlockedError && !request.allowPrivateNetwork
-        ? `If the server is your own, set ${path}.request.allowPrivateNetwork to true.`
-        : `Check ${path}.baseUrl, and this machine's DNS.`;
     const message = `${subject} cannot be dialled: ${describeFault(error).message}`;
-    return { name, status: "fail", message, fix };
+    return { name, status: "fail", message, fix: checkUrl };
   }
 }

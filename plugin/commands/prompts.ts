@@ -18,6 +18,11 @@ export async function confirm(message: string): Promise<boolean> {
   return (await ask((prompter) => prompter.confirm({ message }))) ?? false;
 }
 
+/** Returns `undefined` without a terminal. */
+export async function askForText(message: string): Promise<string | undefined> {
+  return process.stdin.isTTY ? ask((prompter) => prompter.text({ message })) : undefined;
+}
+
 /** Returns `undefined` on Ctrl-C. */
 async function ask<Answer>(
   question: (prompter: WizardPrompter) => Promise<Answer>,

@@ -2,6 +2,7 @@
 import { formatErrorMessage } from "openclaw/plugin-sdk/error-runtime";
 import { CopilotError } from "../../lib/index.cjs";
 import type { ConfigProblem } from "../../lib/index.cjs";
+import { explained, HostMismatch } from "../openclaw/versions.js";
 
 export interface Report {
   ok: boolean;
@@ -29,8 +30,10 @@ export interface Finding {
 
 export type Fault = Pick<Finding, "code" | "message">;
 
-export function describeFault(error: unknown): Fault {
-  if (error instanceof CopilotError) return { code: error.code, message: error.message };
+export function describeFault(thrown: unknown): Fault {
+  const error = explained(thrown);
+  if (error instanceof CopilotError || error instanceof HostMismatch)
+    return { code: error.code, message: error.message };
   // Unlike the library's errors, others may quote a secret, which the host masks.
   return { message: formatErrorMessage(error instanceof Error ? error.message : error) };
 }

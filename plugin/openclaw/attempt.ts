@@ -1,16 +1,13 @@
 // The deprecated parts of OpenClaw's API for a running attempt.
-import type { setActiveEmbeddedRun } from "openclaw/plugin-sdk/agent-harness-runtime";
+import * as harness from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { EmbeddedBlockChunker } from "openclaw/plugin-sdk/agent-runtime";
 import type { Attempt } from "../types.js";
+import { newest } from "./versions.js";
 
-// Deprecated after 2026.9.6, for `prepareWatchedSessionsHarnessContext` and `runAgentEndSideEffectsAsync`.
-export {
-  buildWatchedSessionsHarnessContext,
-  runAgentEndSideEffects,
-} from "openclaw/plugin-sdk/agent-harness-runtime";
+export const startAgentEndSideEffects = newest(harness, "runAgentEndSideEffects");
 
 export type BlockChunker = EmbeddedBlockChunker;
-export type RunHandle = Parameters<typeof setActiveEmbeddedRun>[1];
+export type RunHandle = Parameters<typeof harness.setActiveEmbeddedRun>[1];
 
 type Injection = Required<NonNullable<RunHandle["messageInjectionV2"]>>;
 
@@ -23,10 +20,44 @@ export interface Steering {
   steer: Injection["queueMessage"];
 }
 
-/** The three methods' names are deprecated after 2026.9.6, each for the same name with `Async`. */
+/** What a later host gives the `Async` methods in place of `assertCurrent`. */
+interface Preparation {
+  prepareCurrent(): Promise<void>;
+  assertCurrent(): void;
+  /** For a pending question, whose policy the host still checks synchronously. */
+  compatAssertCurrent(): void;
+}
+
+type Options = Parameters<Steering["steer"]>[1];
+type Kind = Parameters<Steering["steer"]>[3];
+
+/** A host calls the methods by the names that it knows. */
 export function injectionFields(
   steering: Steering,
 ): Pick<RunHandle, "messageInjectionV2" | "queueMessage"> {
+  const prepared = async (preparation: Preparation): Promise<() => void> => {
+    await preparation.prepareCurrent();
+    return () => {
+      preparation.assertCurrent();
+      preparation.compatAssertCurrent();
+    };
+  };
+  const successors = {
+    claimPendingUserInputAnswerAsync: async (
+      text: string,
+      options: Options,
+      preparation: Preparation,
+      kind: Kind,
+    ) => steering.answerQuestion(text, options, await prepared(preparation), kind),
+    cancelPendingUserInputAsync: async (resolvedBy: string, preparation: Preparation, kind: Kind) =>
+      steering.cancelQuestion(resolvedBy, await prepared(preparation), kind),
+    queueMessageAsync: async (
+      text: string,
+      options: Options,
+      preparation: Preparation,
+      kind: Kind,
+    ) => steering.steer(text, options, await prepared(preparation), kind),
+  };
   return {
     messageInjectionV2: {
       version: 2,
@@ -34,6 +65,7 @@ export function injectionFields(
       claimPendingUserInputAnswer: steering.answerQuestion,
       cancelPendingUserInput: steering.cancelQuestion,
       queueMessage: steering.steer,
+      ...successors,
     },
     queueMessage: (text, options) => steering.steer(text, options, () => {}, "run"),
   };

@@ -1,9 +1,11 @@
 // The untyped, private and deprecated parts of OpenClaw's credential store.
+import * as providerAuth from "openclaw/plugin-sdk/provider-auth";
 import type { Credentials } from "../../lib/index.cjs";
+import { newest } from "./versions.js";
 
-// Deprecated after 2026.9.6, for `ensureAuthProfileStoreAsync`.
-export { ensureAuthProfileStore } from "openclaw/plugin-sdk/provider-auth";
 export { resolveApiKeyForProvider } from "openclaw/plugin-sdk/provider-auth-runtime";
+
+export const openAuthProfileStore = newest(providerAuth, "ensureAuthProfileStore");
 
 /** How OpenClaw wraps the token of an older enterprise login, as JSON with its domain. */
 const WRAPPED_TOKEN_PREFIX = "openclaw-github-copilot-oauth:v1:";

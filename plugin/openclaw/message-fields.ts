@@ -56,3 +56,15 @@ export function isFailureNotice(message: HostMessage): boolean {
 export function commentaryFields(id: string): { textSignature: string } {
   return { textSignature: JSON.stringify({ v: 1, id, phase: "commentary" }) };
 }
+
+/** What the built-in runtime stores in place of a message that `before_agent_run` has blocked. */
+export function blockedUserMessage(
+  idempotencyKey: string,
+  text: string,
+  blockedBy: string,
+): HostMessage {
+  const timestamp = Date.now();
+  const message: HostMessage = { role: "user", content: [{ type: "text", text }], timestamp };
+  const __openclaw = { beforeAgentRunBlocked: { blockedBy, blockedAt: timestamp } };
+  return Object.assign(message, { idempotencyKey, __openclaw });
+}

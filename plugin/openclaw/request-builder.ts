@@ -1,8 +1,5 @@
 // Has OpenClaw build the request that its built-in runtime would send, and never sends it.
-import {
-  attachModelProviderRequestTransport,
-  buildAgentRuntimePlan,
-} from "openclaw/plugin-sdk/agent-harness-runtime";
+import { attachModelProviderRequestTransport } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { clampThinkingLevel } from "openclaw/plugin-sdk/llm";
 import { resolveProviderRequestCapabilities } from "openclaw/plugin-sdk/provider-http";
 import {
@@ -30,23 +27,6 @@ const BUILD_TIMEOUT_MS = 30_000;
 /** The host's own test for these models is not exported. */
 const DEEPSEEK = /(^|\/)deepseek-v4-(flash|pro)(:|$)/i;
 const MIMO = /(^|\/)mimo-(v2-(pro|omni)|v2\.5(-pro)?|v2\.6-(flash|pro|pro-ultraspeed))(:|$)/i;
-
-export function planFor(query: {
-  config?: HostConfig;
-  agentId?: string;
-  agentDir?: string;
-  model: HostModel;
-}): RuntimePlan {
-  const { config, agentId, agentDir, model } = query;
-  return buildAgentRuntimePlan({
-    config,
-    agentId,
-    agentDir,
-    model,
-    provider: model.provider,
-    modelId: model.id,
-  });
-}
 
 export function isNativeOpenAiRoute({ provider, api, baseUrl, compat }: HostModel): boolean {
   const route = { provider, api, baseUrl, compat, capability: "llm", transport: "stream" };

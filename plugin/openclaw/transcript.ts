@@ -1,5 +1,6 @@
 // OpenClaw's transcript store, which has no published types.
 import { SessionManager } from "openclaw/plugin-sdk/agent-sessions";
+import * as transcripts from "openclaw/plugin-sdk/session-transcript-runtime";
 import { appendSessionTranscriptMessagesByIdentity } from "openclaw/plugin-sdk/session-transcript-runtime";
 import type { TranscriptTarget } from "openclaw/plugin-sdk/session-transcript-runtime";
 import type {
@@ -8,6 +9,7 @@ import type {
   HostMessage,
   HostSessionManager,
 } from "../types.js";
+import { newest } from "./versions.js";
 
 export { formatZonedTimestamp } from "openclaw/plugin-sdk/time-runtime";
 export { calculateCost } from "openclaw/plugin-sdk/llm";
@@ -21,6 +23,14 @@ export type {
   TranscriptEvent,
   TranscriptTarget,
 } from "openclaw/plugin-sdk/session-transcript-runtime";
+
+const asItIs = (fresh: HostMessage): HostMessage => fresh;
+
+/** Without this, a repeated write fails because its timestamp differs from the stored one. */
+const PREPARATION =
+  "withSessionTranscriptWrite" in transcripts
+    ? { preparation: { prepareMessage: async (fresh: HostMessage) => fresh } }
+    : { prepareMessageAfterIdempotencyCheck: asItIs };
 
 /** The messages since the last reset, with summaries. */
 export function openModelContext(
@@ -42,21 +52,19 @@ export function appendToTranscript(
 ): ReturnType<typeof appendSessionTranscriptMessagesByIdentity> {
   return appendSessionTranscriptMessagesByIdentity({
     ...target,
-    messages: messages.map((message) => ({
-      message,
-      // Without this, a repeated write fails because its timestamp differs from the stored one.
-      // Deprecated after 2026.9.6, for `preparation.prepareMessage`.
-      prepareMessageAfterIdempotencyCheck: (fresh) => fresh,
-    })),
+    messages: messages.map((message) => ({ message, ...PREPARATION })),
   });
 }
 
-export function appendToManager(manager: HostSessionManager, message: HostMessage): void {
-  // Deprecated after 2026.9.6, for `appendMessageAsync`.
-  manager.appendMessage(message as HostAssistantMessage);
+export async function appendToManager(
+  manager: HostSessionManager,
+  message: HostMessage,
+): Promise<void> {
+  await newest(manager, "appendMessage")(message as HostAssistantMessage);
 }
 
 /** Turns reply and speech tags into delivery fields, in place. The host does so only on append. */
 export function applyDeliveryTags(message: HostAssistantMessage): void {
-  appendToManager(SessionManager.inMemory(), message);
+  // A host without this synchronous call applies them when the message is stored.
+  SessionManager.inMemory().appendMessage?.(message);
 }

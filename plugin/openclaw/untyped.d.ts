@@ -9,6 +9,8 @@ declare module "openclaw/plugin-sdk/agent-harness-tool-runtime" {
 
   export type CatalogExecutor = NonNullable<ToolOptions["toolSearchCatalogExecutor"]>;
 
+  export function getCoreTtsToolResultMediaUrls(result: unknown): readonly string[] | undefined;
+
   export interface OfferedTools {
     tools: Tool[];
     /** Includes the tools behind tool search or code mode. */
@@ -86,7 +88,7 @@ declare module "openclaw/plugin-sdk/session-transcript-runtime" {
       cwd?: string;
       messages: {
         message: Message;
-        prepareMessageAfterIdempotencyCheck(message: Message): Message;
+        prepareMessageAfterIdempotencyCheck?(message: Message): Message;
       }[];
     },
   ): Promise<
@@ -216,4 +218,40 @@ declare module "openclaw/plugin-sdk/html-entity-runtime" {
 
 declare module "openclaw/plugin-sdk/provider-model-shared" {
   export function resolveToolCallArgumentsEncoding(model: object): string | undefined;
+}
+
+declare module "openclaw/plugin-sdk/codex-mcp-projection" {
+  import type { materializeRequesterScopedMcpToolsForHarnessRun } from "openclaw/plugin-sdk/agent-harness-runtime";
+
+  export interface McpApprovalRequest {
+    signal?: AbortSignal;
+    safeToolName: string;
+    toolCallId: string;
+    serverName: string;
+    toolName: string;
+  }
+
+  export function materializeStaticMcpToolsForHarnessRun(
+    params: Parameters<typeof materializeRequesterScopedMcpToolsForHarnessRun>[0] & {
+      autoApproveCodexAppServerApprovals: boolean;
+      /** Throws to refuse. */
+      requestInteractiveCodexApproval(request: McpApprovalRequest): Promise<void>;
+    },
+  ): Promise<{
+    tools: import("../types.js").HostTool[];
+    diagnosticNotice?: string;
+    dispose(): Promise<void>;
+  }>;
+}
+
+declare module "openclaw/plugin-sdk/sandbox" {
+  export function sanitizeEnvVars(variables: Record<string, string>): { blocked: string[] };
+}
+
+declare module "openclaw/plugin-sdk/tts-runtime" {
+  export function buildTtsSystemPromptHint(
+    config: import("../types.js").HostConfig,
+    agentId: string,
+    options: { messageToolOnly: boolean },
+  ): string | undefined;
 }

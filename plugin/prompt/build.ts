@@ -1,4 +1,5 @@
 // The system message, prompt and tools of one turn, after other plugins' hooks have changed them.
+import { randomUUID } from "node:crypto";
 import { resolveAgentHarnessBeforePromptBuildResult } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
 import type { OfferedTools } from "../openclaw/tools.js";
@@ -7,8 +8,10 @@ import type { HostMessage } from "../types.js";
 import { assembleContext } from "./context-engine.js";
 import { IDENTITY } from "./guidance.js";
 import { asContext, escapeMarkers } from "./markers.js";
-import { buildSystemPrompt, joinSections } from "./system.js";
+import { joinSections } from "./sections.js";
+import { buildSystemPrompt } from "./system.js";
 import { buildTurnContext } from "./turn-context.js";
+import { prepareTurn } from "./turn-prepare.js";
 
 export interface Prompt {
   systemMessage: string;
@@ -33,6 +36,9 @@ export async function buildPrompt(run: Run, inputs: PromptInputs): Promise<Promp
   }
 
   const engineAddition = await assembleContext(run, history, offered.callableToolNames);
+  // The host wants the system prompt synchronously, once a hook may have narrowed the tools that it describes.
+  const placeholder = randomUUID();
+  const { before, after } = await prepareTurn(run, history);
   const built = await resolveAgentHarnessBeforePromptBuildResult({
     prompt: attempt.prompt,
     currentUserMessage: attempt.transcriptPrompt ?? attempt.prompt,
@@ -42,7 +48,7 @@ export async function buildPrompt(run: Run, inputs: PromptInputs): Promise<Promp
     developerInstructions: {
       build({ toolsAllow }) {
         if (toolsAllow) offered = surface.offer(toolsAllow);
-        return joinSections([buildSystemPrompt(run, offered, workspaceFiles), engineAddition]);
+        return placeholder;
       },
     },
     toolAuthority: {
@@ -51,11 +57,15 @@ export async function buildPrompt(run: Run, inputs: PromptInputs): Promise<Promp
       assertActive: attempt.hostCapabilities.assertActive,
     },
   });
+  const own = joinSections([await buildSystemPrompt(run, offered, workspaceFiles), engineAddition]);
   return {
-    systemMessage: built.developerInstructions,
+    systemMessage: built.developerInstructions.replace(placeholder, () => own),
     prompt: joinSections([
-      asContext(buildTurnContext(run, offered.callableToolNames)),
-      escapeMarkers(built.prompt, Boolean(attempt.internalEvents?.length)),
+      asContext(await buildTurnContext(run, offered.callableToolNames)),
+      escapeMarkers(
+        joinSections([...before, built.prompt, ...after]),
+        Boolean(attempt.internalEvents?.length),
+      ),
     ]),
     offered,
   };

@@ -9,26 +9,57 @@ import {
   resolveMainSessionDelegationMode,
   SKILL_WORKSHOP_TOOL_NAME,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { buildMemorySystemPromptAddition } from "openclaw/plugin-sdk/core";
+import { prepareMemorySystemPromptAddition } from "openclaw/plugin-sdk/core";
 import type { Run } from "../attempt/scope.js";
+import { OPTIONAL } from "../openclaw/optional.js";
 import type { OfferedTools } from "../openclaw/tools.js";
+import {
+  aliasesSection,
+  documentationSection,
+  environmentSection,
+  ownersSection,
+} from "./environment.js";
 import * as guidance from "./guidance.js";
+import { messagingSections } from "./messaging.js";
+import { joinSections } from "./sections.js";
+import type { Section } from "./sections.js";
 
-type Section = string | false | undefined;
-
-export function buildSystemPrompt(
+export async function buildSystemPrompt(
   run: Run,
   offered: OfferedTools,
   workspaceFiles?: string,
-): string {
-  const { attempt } = run;
+): Promise<string> {
+  const { attempt, agentId, agentDir, workspace } = run;
   const callable = new Set(offered.callableToolNames);
   const skills = callable.has("read") && attempt.skillsSnapshot?.prompt.trim();
-  const isBrief = attempt.promptMode === "minimal" || isSubagentSessionKey(attempt.sessionKey);
-  return joinSections([
+  const isSubagent = isSubagentSessionKey(attempt.sessionKey);
+  const isBrief = attempt.promptMode === "minimal" || isSubagent;
+  const { config, provider, modelId, runtimePlan, trigger } = attempt;
+  const context = {
+    config,
+    agentId,
+    agentDir,
+    provider,
+    modelId,
+    trigger,
+    workspaceDir: workspace.dir,
+    promptMode: isBrief ? ("minimal" as const) : ("full" as const),
+    runtimeChannel: attempt.messageChannel ?? attempt.messageProvider,
+  };
+  const ofProvider = runtimePlan?.prompt.resolveSystemPromptContribution(context);
+  const plugins = await OPTIONAL.pluginHints.load();
+  const systemPrompt = joinSections([
     guidance.IDENTITY,
     guidance.toolGuidance(callable),
     offered.toolSchemaDirectoryPrompt,
+    plugins
+      ?.listRegisteredPluginAgentPromptGuidance({
+        surface: isSubagent ? "subagent" : "openclaw_main",
+      })
+      .join("\n"),
+    guidance.FOLLOW_THROUGH,
+    ...Object.values(ofProvider?.sectionOverrides ?? {}),
+    ofProvider?.stablePrefix,
     guidance.CONDUCT,
     buildCredentialSafetyPrompt({
       controlToolsAvailable: callable.has("openclaw") || callable.has("gateway"),
@@ -36,9 +67,11 @@ export function buildSystemPrompt(
     guidance.TURN_CONTEXT,
     skills && guidance.skillGuidance(skills),
     callable.has(SKILL_WORKSHOP_TOOL_NAME) && buildSkillWorkshopPromptSection().join("\n"),
-    environmentSection(run),
+    ...(isBrief ? [] : await agentSections(run, callable)),
     workspaceFiles,
-    ...(isBrief ? [] : mainAgentSections(run, callable)),
+    // What differs between an agent's chats comes last.
+    environmentSection(run),
+    ...(isBrief ? [] : await chatSections(run, callable)),
     buildHarnessVisibleReplyGuidance({
       sourceReplyDeliveryMode: attempt.sourceReplyDeliveryMode,
       messageToolAvailable: callable.has("message"),
@@ -46,27 +79,42 @@ export function buildSystemPrompt(
     }),
     attempt.gitCoauthorPrompt,
     attempt.extraSystemPrompt,
+    ofProvider?.dynamicSuffix,
   ]);
+  return runtimePlan?.prompt.transformSystemPrompt({ ...context, systemPrompt }) ?? systemPrompt;
 }
 
-export function joinSections(sections: Section[]): string {
-  return sections.flatMap((section) => (section && section.trim()) || []).join("\n\n");
-}
-
-function mainAgentSections({ attempt, agentId, workspace }: Run, callable: Set<string>): Section[] {
-  const { config, sessionKey } = attempt;
-  const repliesByText = attempt.sourceReplyDeliveryMode !== "message_tool_only";
+async function agentSections(run: Run, callable: Set<string>): Promise<Section[]> {
+  const { attempt, agentId, workspace } = run;
+  const { config, sessionKey, preparedModelRuntime } = attempt;
   const ifCallable = (name: string): string | undefined => (callable.has(name) ? name : undefined);
   return [
     // A context engine adds its own instructions about memory.
     !attempt.contextEngine &&
-      buildMemorySystemPromptAddition({
+      (await prepareMemorySystemPromptAddition({
         availableTools: callable,
         citationsMode: config?.memory?.citations,
         agentId,
         agentSessionKey: sessionKey,
         sandboxed: workspace.sandbox !== undefined,
-      }),
+      })),
+    guidance.projectMemory(preparedModelRuntime?.projectKey),
+    buildUiPresentationPrompt({
+      screenToolName: ifCallable("screen"),
+      showWidgetToolName: ifCallable("show_widget"),
+      dashboardToolName: ifCallable("dashboard"),
+      portalToolName: ifCallable("portal"),
+    }),
+    aliasesSection(run),
+    documentationSection(),
+  ];
+}
+
+async function chatSections(run: Run, callable: Set<string>): Promise<Section[]> {
+  const { attempt, agentId } = run;
+  const { config, sessionKey } = attempt;
+  const repliesByText = attempt.sourceReplyDeliveryMode !== "message_tool_only";
+  return [
     callable.has("sessions_spawn") &&
       buildDelegationGuidanceSection({
         mode: resolveMainSessionDelegationMode({ config, agentId, sessionKey }),
@@ -77,30 +125,8 @@ function mainAgentSections({ attempt, agentId, workspace }: Run, callable: Set<s
         hasSubagentsList: callable.has("subagents"),
         hasSessionsSend: callable.has("sessions_send"),
       }).join("\n"),
-    buildUiPresentationPrompt({
-      screenToolName: ifCallable("screen"),
-      showWidgetToolName: ifCallable("show_widget"),
-      dashboardToolName: ifCallable("dashboard"),
-      portalToolName: ifCallable("portal"),
-    }),
-    guidance.DOCUMENTATION,
-    repliesByText && guidance.REPLY_MARKUP,
+    ownersSection(run),
+    ...(await messagingSections(run, callable)),
     repliesByText && attempt.silentReplyPromptMode !== "none" && guidance.SILENCE,
   ];
-}
-
-function environmentSection({ attempt, agentId, workspace }: Run): string {
-  const { sandbox, dir, cwd } = workspace;
-  const channel = attempt.messageChannel ?? attempt.messageProvider;
-  const facts: Section[] = [
-    `Agent: ${agentId}`,
-    `Model: ${attempt.provider}/${attempt.modelId}`,
-    channel && `Channel: ${channel}`,
-    `Host: ${process.platform} ${process.arch}`,
-    `Workspace: ${JSON.stringify(dir)}`,
-    cwd !== dir && `Working directory: ${JSON.stringify(cwd)}`,
-    sandbox &&
-      `Commands run in a sandbox, in ${JSON.stringify(sandbox.containerWorkdir)}, where host paths do not exist. Use relative paths. Access to the agent's own workspace: ${sandbox.workspaceAccess}.`,
-  ];
-  return ["## Environment", ...facts.filter(Boolean).map((fact) => `- ${fact}`)].join("\n");
 }

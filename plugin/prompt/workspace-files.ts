@@ -13,14 +13,19 @@ type WorkspaceFile = Awaited<ReturnType<typeof resolveBootstrapFilesForRun>>[num
 
 const FIRST_RUN_FILE = "BOOTSTRAP.md";
 
-/** The system prompt's section of workspace files, within the operator's size limits. */
-export async function workspaceFilesSection(run: Run): Promise<string | undefined> {
+export interface WorkspaceFiles {
+  /** Of the system prompt, within the operator's size limits. */
+  section?: string;
+  sizes: { name: string; path: string; rawChars: number; injectedChars: number }[];
+}
+
+export async function readWorkspaceFiles(run: Run): Promise<WorkspaceFiles> {
   const { attempt, agentId, workspace } = run;
   const { config = {} } = attempt;
   const injection =
     resolveAgentConfig(config, agentId)?.contextInjection ??
     config.agents?.defaults?.contextInjection;
-  if (run.isRaw || injection === "never") return undefined;
+  if (run.isRaw || injection === "never") return { sizes: [] };
 
   const agentWorkspace = attempt.bootstrapWorkspaceDir ?? workspace.original;
   const files = await readFiles(run, agentWorkspace);
@@ -29,15 +34,22 @@ export async function workspaceFilesSection(run: Run): Promise<string | undefine
     files.push(...projectFiles.filter(({ name }) => name === "AGENTS.md"));
   }
   const excerpts = buildBootstrapContextForFiles(files, { config, agentId, warn });
-  if (excerpts.length === 0) return undefined;
+  if (excerpts.length === 0) return { sizes: [] };
 
   const isFirstRun = excerpts.some(({ path }) => basename(path) === FIRST_RUN_FILE);
-  return [
+  const sizes = files.map(({ name, path, content = "" }) => ({
+    name,
+    path,
+    rawChars: content.trimEnd().length,
+    injectedChars: excerpts.find((excerpt) => excerpt.path === path)?.content.length ?? 0,
+  }));
+  const section = [
     "# Workspace files",
     "The user maintains these. Follow AGENTS.md, take your manner from SOUL.md, and treat USER.md and MEMORY.md as what you know, unless an instruction above says otherwise.",
     ...(isFirstRun ? [`This workspace is new: begin by following ${FIRST_RUN_FILE}.`] : []),
     ...excerpts.map(({ path, content }) => `## ${pathForTools(run, path)}\n${content}`),
   ].join("\n\n");
+  return { section, sizes };
 }
 
 async function readFiles(

@@ -1,5 +1,4 @@
 // OpenClaw's `params`, as the options of its request builders and as fields to add afterwards.
-import { isNativeOpenAiRoute } from "../openclaw/request-builder.js";
 import type { Fields, RequestSource } from "../openclaw/request-builder.js";
 
 /** A request that gives one of these replaces all of the config's. */
@@ -44,7 +43,6 @@ export function withExtraFields(
     const kwargs = asFields(params.chat_template_kwargs ?? params.chatTemplateKwargs);
     if (kwargs) body.chat_template_kwargs = { ...asFields(body.chat_template_kwargs), ...kwargs };
     Object.assign(body, asFields(params.extra_body ?? params.extraBody));
-    if (!isNativeOpenAiRoute(model)) delete body.store;
   }
   const parallel = params.parallel_tool_calls ?? params.parallelToolCalls;
   if (typeof parallel === "boolean" && model.api.includes("openai"))

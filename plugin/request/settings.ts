@@ -1,9 +1,13 @@
 // The settings that OpenClaw's built-in runtime would send to a user's endpoint, as the library takes them.
-import { embeddedAgentLog, formatErrorMessage } from "openclaw/plugin-sdk/agent-harness-runtime";
+import {
+  buildAgentRuntimePlan,
+  embeddedAgentLog,
+  formatErrorMessage,
+} from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { RequestSettings, SessionRequest } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
 import type { ModelQuery } from "../model.js";
-import { buildRequest, planFor } from "../openclaw/request-builder.js";
+import { OPTIONAL } from "../openclaw/optional.js";
 import type { Fields, RequestSource, RuntimePlan } from "../openclaw/request-builder.js";
 import type { HostModel } from "../types.js";
 import { builderOptions, mergeParams, withExtraFields } from "./params.js";
@@ -72,8 +76,17 @@ export async function endpointSettings<Tool extends ToolSchema>(
 }
 
 function sourceOf(query: SettingsQuery, model: HostModel): RequestSource {
-  const { agentId, config, reasoningEffort } = query;
-  const plan = query.runtimePlan ?? planFor({ ...query, model });
+  const { agentDir, agentId, config, reasoningEffort } = query;
+  const plan =
+    query.runtimePlan ??
+    buildAgentRuntimePlan({
+      config,
+      agentId,
+      agentDir,
+      model,
+      provider: model.provider,
+      modelId: model.id,
+    });
   const ofRequest = { ...query.streamParams };
   const configured = plan.transport.resolveExtraParams({
     extraParamsOverride: ofRequest,
@@ -94,15 +107,19 @@ function buildOnce(source: RequestSource, tools: ToolSchema[]): Promise<Built> {
   remembered.set(key, built);
   return built.catch((error: unknown) => {
     remembered.delete(key);
-    return withoutBuilder(source, error);
+    warnOfFailure(source.model, error);
+    return essentials(source);
   });
 }
 
 async function build(source: RequestSource, tools: ToolSchema[]): Promise<Built> {
   const { model } = source;
   const options = { ...builderOptions(source), sessionId: ANY_CHAT };
-  const request = await buildRequest(source, sampleConversation(model, tools), options);
+  const host = await OPTIONAL.requestBuilder.load();
+  if (!host) return essentials(source);
+  const request = await host.buildRequest(source, sampleConversation(model, tools), options);
   const fields = withExtraFields(without(request, [...SAMPLE_FIELDS, ...UNUSABLE_FIELDS]), source);
+  if (model.api === "openai-completions" && !host.isNativeOpenAiRoute(model)) delete fields.store;
   const rules = readRules(request, model.api, tools.length > 0);
   return {
     settings: { ...rules, complete: true, body: without(fields, CONVERSATION_FIELDS) },
@@ -110,13 +127,16 @@ async function build(source: RequestSource, tools: ToolSchema[]): Promise<Built>
   };
 }
 
-/** Keeps what a turn must not go without: `extra_body`, which may forbid retention, and Ollama's context size. */
-function withoutBuilder(source: RequestSource, error: unknown): Built {
-  const { api, contextTokens, id, params, provider } = source.model;
+function warnOfFailure({ api, id, provider }: HostModel, error: unknown): void {
   const fix = api === "ollama" ? " Enable OpenClaw's ollama plugin." : "";
   embeddedAgentLog.warn(
     `OpenClaw could not build a request for ${provider}/${id} (${formatErrorMessage(error)}), so most of its params and compat flags are not applied.${fix}`,
   );
+}
+
+/** What a turn must not go without: `extra_body`, which may forbid retention, and Ollama's context size. */
+function essentials(source: RequestSource): Built {
+  const { api, contextTokens, params } = source.model;
   const own = api === "ollama" ? { options: { num_ctx: params?.num_ctx ?? contextTokens } } : {};
   return { settings: { body: without(withExtraFields(own, source), CONVERSATION_FIELDS) } };
 }

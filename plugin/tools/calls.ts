@@ -18,6 +18,7 @@ import type { HostTool, HostToolResult } from "../types.js";
 import { decodedArguments } from "./encoding.js";
 import { ToolOutcomes } from "./outcomes.js";
 import { ToolProgress } from "./progress.js";
+import { withSpeechAdvice } from "./speech.js";
 import type { Call, Outcome } from "./types.js";
 
 type Execute = (onUpdate: (partial: HostToolResult) => void) => Promise<HostToolResult>;
@@ -45,8 +46,8 @@ export class ToolCalls {
       description,
       parameters,
       executionMode,
-      execute: (id, args, signal) => {
-        const decoded = decodedArguments(this.#run.attempt.model, args);
+      execute: async (id, args, signal) => {
+        const decoded = await decodedArguments(this.#run.attempt.model, args);
         return this.#runDirect({ tool, id, args: asRecord(decoded) }, signal);
       },
     };
@@ -132,7 +133,7 @@ export class ToolCalls {
       args: call.args,
       cwd: this.#run.workspace.cwd,
       isError: failed,
-      result: returned.original,
+      result: await withSpeechAdvice(this.#run.attempt, call.tool, returned.original),
     });
     return { ...returned, shown, isError: failed || isToolResultError(shown) };
   }

@@ -1,10 +1,11 @@
 // Some models, such as xAI's, write `&amp;&amp;` for `&&` in a tool's arguments. Their `compat` says so.
-import { decodeHtmlEntities, resolveToolCallArgumentsEncoding } from "../openclaw/tools.js";
+import { OPTIONAL } from "../openclaw/optional.js";
 import type { Attempt } from "../types.js";
 
-export function decodedArguments(model: Attempt["model"], args: unknown): unknown {
-  if (resolveToolCallArgumentsEncoding(model) !== "html-entities") return args;
+export async function decodedArguments(model: Attempt["model"], args: unknown): Promise<unknown> {
+  const host = model.compat && (await OPTIONAL.htmlEntities.load());
+  if (host?.resolveToolCallArgumentsEncoding(model) !== "html-entities") return args;
   return JSON.parse(JSON.stringify(args), (_key, value: unknown) =>
-    typeof value === "string" ? decodeHtmlEntities(value) : value,
+    typeof value === "string" ? host.decodeHtmlEntities(value) : value,
   );
 }

@@ -1,16 +1,14 @@
-// MCP tools, as far as OpenClaw offers them to plugins: those of servers that another plugin
-// connects for each sender. No server is ever handed to the runtime.
+// MCP tools, from the host's own clients and under its policy. No server is ever handed to the runtime.
 import {
   embeddedAgentLog,
-  getPluginToolMeta,
   materializeRequesterScopedMcpToolsForHarnessRun,
+  normalizeAgentRuntimeTools,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
-import { enabledMcpServers } from "../config.js";
+import { OPTIONAL } from "../openclaw/optional.js";
 import type { ToolOptions } from "../openclaw/tools.js";
-import type { HostTool } from "../types.js";
-
-const reportedServers = new Set<string>();
+import type { Attempt, HostTool } from "../types.js";
+import { askToCall } from "./mcp-approval.js";
 
 export async function connectMcpTools(
   run: Run,
@@ -18,45 +16,77 @@ export async function connectMcpTools(
   existing: HostTool[],
 ): Promise<HostTool[]> {
   const { attempt, workspace } = run;
-  const servers = enabledMcpServers(attempt.config);
-  if (servers.length === 0) return [];
-
-  const connected = await materializeRequesterScopedMcpToolsForHarnessRun({
+  if (!mayUseMcp(attempt)) return [];
+  const reservedToolNames = [
+    ...existing.map(({ name }) => name),
+    ...(attempt.clientTools ?? []).map((tool) => tool.function.name),
+  ];
+  const chat = {
     sessionId: attempt.sessionId,
     sessionKey: attempt.sessionKey,
     agentId: run.agentId,
     agentDir: run.agentDir,
     workspaceDir: workspace.dir,
     cfg: attempt.config,
+    manifestRegistry: manifestsOf(attempt),
     toolOverrides: attempt.toolOverrides,
-    requesterSenderId: attempt.senderId,
-    agentAccountId: attempt.agentAccountId,
-    messageChannel: attempt.messageChannel ?? attempt.messageProvider,
-    reservedToolNames: existing.map(({ name }) => name),
     toolsAllow: attempt.toolsAllow,
+    // Without this, none of the conversation's policy is applied.
     policyContext: {
       ...options,
       config: attempt.config,
       agentId: attempt.sandboxAgentId ?? run.agentId,
       sandboxToolPolicy: workspace.sandbox?.tools,
     },
-    warn: (message) => embeddedAgentLog.warn(message),
+    warn: (message: string) => embeddedAgentLog.warn(message),
+  };
+
+  const shared = await (
+    await OPTIONAL.configuredMcp.load()
+  )?.materializeStaticMcpToolsForHarnessRun({
+    ...chat,
+    reservedToolNames,
+    // As on the built-in runtime, a tool needs no annotations to be used. Only the mode `prompt` asks.
+    autoApproveCodexAppServerApprovals: true,
+    requestInteractiveCodexApproval: (request) => askToCall(run, request),
   });
-  if (connected) run.defer(connected.dispose);
-  const tools = connected?.tools ?? [];
-  reportUnavailable(servers.filter((name) => !tools.some((tool) => isFrom(name, tool))));
+  if (shared) run.defer(shared.dispose);
+  // It also counts the tools that policy denies on purpose, so it is not for the model.
+  if (shared?.diagnosticNotice) embeddedAgentLog.debug(shared.diagnosticNotice);
+
+  const ofSender = await materializeRequesterScopedMcpToolsForHarnessRun({
+    ...chat,
+    reservedToolNames: [...reservedToolNames, ...(shared?.tools ?? []).map(({ name }) => name)],
+    requesterSenderId: attempt.senderId,
+    agentAccountId: attempt.agentAccountId,
+    messageChannel: attempt.messageChannel ?? attempt.messageProvider,
+  });
+  if (ofSender) run.defer(ofSender.dispose);
+
+  const tools = normalizeAgentRuntimeTools({
+    ...attempt,
+    tools: [...(shared?.tools ?? []), ...(ofSender?.tools ?? [])],
+    workspaceDir: workspace.dir,
+    modelApi: attempt.model.api,
+  });
   return attempt.hostCapabilities.bindToolSurface(tools, { cwd: workspace.cwd });
 }
 
-function isFrom(server: string, tool: HostTool): boolean {
-  return getPluginToolMeta(tool)?.mcp?.serverName === server;
+/** False where a server would be started in vain. An MCP tool's name has `__` in it. */
+function mayUseMcp(attempt: Attempt): boolean {
+  const { config, forceRestartSafeTools, toolsAllow } = attempt;
+  const mayMatch = (name: string): boolean =>
+    /__|\*|^bundle-mcp$|^group:plugins$/i.test(name.trim());
+  if (forceRestartSafeTools || (toolsAllow && !toolsAllow.some(mayMatch))) return false;
+  const plugins = manifestsOf(attempt)?.plugins;
+  const mayBringServers =
+    plugins?.some(({ format, mcpServers }) => format === "bundle" || mcpServers) ?? true;
+  // A chat can switch on a server that the config disables.
+  return mayBringServers || Object.keys(config?.mcp?.servers ?? {}).length > 0;
 }
 
-function reportUnavailable(servers: string[]): void {
-  for (const name of servers.filter((server) => !reportedServers.has(server))) {
-    reportedServers.add(name);
-    embeddedAgentLog.warn(
-      `The MCP server "${name}" has no tools on the copilot runtime: OpenClaw gives plugins only servers that are connected per sender. Use the built-in runtime where you need it.`,
-    );
-  }
+/** Those of all plugins, if the host has read them for this turn. */
+function manifestsOf({ preparedModelRuntime }: Attempt) {
+  const snapshot = preparedModelRuntime?.metadataSnapshot;
+  return snapshot?.pluginIds ? undefined : snapshot?.manifestRegistry;
 }

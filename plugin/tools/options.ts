@@ -9,6 +9,7 @@ import type { Run } from "../attempt/scope.js";
 import { UNDECLARED_POLICY_FIELDS } from "../openclaw/tools.js";
 import type { ToolOptions } from "../openclaw/tools.js";
 import type { Attempt } from "../types.js";
+import { stagedPathsByFileId } from "./staged-media.js";
 
 /** The attempt's fields that the factory takes under the same name. */
 const FORWARDED = [
@@ -75,6 +76,7 @@ export function toolOptionsOf(run: Run): ToolOptions {
     modelHasVision: model.input?.includes("image") ?? false,
 
     sandbox,
+    stagedMediaPaths: stagedPathsByFileId(attempt.media),
     workspaceDir: workspace.dir,
     cwd: workspace.cwd,
     spawnWorkspaceDir:

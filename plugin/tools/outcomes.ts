@@ -18,6 +18,8 @@ import type { Run } from "../attempt/scope.js";
 import { isChannelTool, normalizeAcceptedSessionSpawnResult } from "../openclaw/tools.js";
 import type { AttemptResult, HostTool } from "../types.js";
 import { Deliveries } from "./deliveries.js";
+import { readMcpLinks } from "./mcp-links.js";
+import type { McpLinks } from "./mcp-links.js";
 import type { Call, Outcome } from "./types.js";
 
 /** Whether running this tool twice does no harm, whatever its arguments. */
@@ -44,7 +46,8 @@ export class ToolOutcomes {
   readonly #latest: Pick<
     AttemptResult,
     "heartbeatToolResponse" | "lastToolError" | "toolAudioAsVoice" | "toolTrustedLocalMedia"
-  > = {};
+  > &
+    McpLinks = {};
   #started = 0;
   #cronAdds = 0;
   #hadSideEffect = false;
@@ -135,6 +138,8 @@ export class ToolOutcomes {
     } else if (tool.name === "automations" && args.action === "add") {
       this.#cronAdds += 1;
     }
+
+    Object.assign(this.#latest, readMcpLinks(original.details));
 
     const media = extractToolResultMediaArtifact(shown);
     if (!media) return;

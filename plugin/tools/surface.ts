@@ -6,7 +6,7 @@ import {
   supportsModelTools,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
-import { createAgentHarnessToolSurfaceRuntime, toolFactoryOf } from "../openclaw/tools.js";
+import { createTools, createToolSurfaceRuntime } from "../openclaw/tools.js";
 import type { OfferedTools } from "../openclaw/tools.js";
 import type { HostTool } from "../types.js";
 import type { ToolCalls } from "./calls.js";
@@ -34,9 +34,8 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
     toolsAllow: options.runtimeToolAllowlist,
   });
   if (!plan.constructTools) return { offer: () => ({ tools: [], callableToolNames: [] }) };
-  const createTools = toolFactoryOf(attempt);
 
-  const runtime = createAgentHarnessToolSurfaceRuntime({
+  const runtime = await createToolSurfaceRuntime({
     ...attempt,
     agentId: run.agentId,
     sessionKey: run.policySessionKey,
@@ -55,8 +54,9 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
 
   // The tools that schedule or spawn work read these, so that the work gets only this turn's tools.
   const inheritedNames: string[] = [];
-  const cronCreatorTools: { name: string; aliasName?: string }[] = [];
-  const built = createTools(
+  const cronCreatorTools: { name: string; aliasName?: string; pluginId?: string }[] = [];
+  const built = await createTools(
+    attempt,
     {
       ...options,
       config: runtime.config,
@@ -78,7 +78,15 @@ export async function buildToolSurface(run: Run, calls: ToolCalls): Promise<Tool
   const tools = allowed([...built, ...mcpTools], runtime.runtimeToolAllowlist)
     .filter((tool) => !attempt.forceRestartSafeTools || isControl(tool) || isReplaySafe(tool))
     .map((tool) => gateExecution(tool, attempt.toolExecutionAllow));
-  // The host filled these before our own filters.
+  // The host filled these before MCP and our own filters. An empty list inherits no limit.
+  if (inheritedNames.length > 0)
+    inheritedNames.push(...mcpTools.map(({ name }) => name.toLowerCase()));
+  cronCreatorTools.push(
+    ...mcpTools.map((tool) => ({
+      name: tool.name.toLowerCase(),
+      pluginId: getPluginToolMeta(tool)?.pluginId,
+    })),
+  );
   const names = new Set(tools.map(({ name }) => name.toLowerCase()));
   retain(inheritedNames, (name) => names.has(name));
   retain(cronCreatorTools, ({ name, aliasName = name }) => names.has(name) || names.has(aliasName));

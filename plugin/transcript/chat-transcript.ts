@@ -8,6 +8,7 @@ import type {
   SummaryMessage,
   UserInput,
 } from "../../lib/index.cjs";
+import { bestEffort } from "../attempt/best-effort.js";
 import type { AnyModel } from "../model.js";
 import { asHidden, keyOf } from "../openclaw/message-fields.js";
 import { acknowledgeInternalToolResult } from "../openclaw/tools.js";
@@ -19,7 +20,8 @@ import type {
   HostToolResult,
   TranscriptAnchor,
 } from "../types.js";
-import { blockedPromptNote, withoutBlockedPrompts } from "./blocked-prompt.js";
+import { blockedPromptNote, replacePrompt, withoutBlockedPrompts } from "./blocked-prompt.js";
+import type { Block } from "./blocked-prompt.js";
 import { asEarlierPrompt } from "./earlier-prompt.js";
 import type { PromptContext } from "./earlier-prompt.js";
 import { contentKeyOf, fromHostMessage, textOf } from "./from-host.js";
@@ -126,8 +128,14 @@ export class ChatTranscript {
     return { promptId };
   }
 
-  /** Keeps a stored prompt out of every later turn. */
-  async markBlocked(promptId: string): Promise<void> {
+  /** Takes a stored prompt out of the chat or, failing that, out of our later turns. */
+  async withdraw(promptId: string, block: Block): Promise<void> {
+    let isReplaced = false;
+    await bestEffort(async () => {
+      const manager = await this.#store.openManager?.();
+      if (manager) isReplaced = await replacePrompt(manager, promptId, block);
+    });
+    if (isReplaced) return;
     await this.#write(prepareMessage(this.#chat, blockedPromptNote(promptId)));
   }
 
@@ -230,7 +238,7 @@ export class ChatTranscript {
     const { through } = summary;
     const isUser = this.#userTurns.has(through);
     const key = this.#readKeys.get(through) ?? (isUser ? through : this.#scope + through);
-    const entryId = manager && appendSummary(manager, key, summary);
+    const entryId = manager && (await appendSummary(manager, key, summary));
     if (entryId) this.#writtenKeys.add(entryId);
     return entryId !== undefined;
   }

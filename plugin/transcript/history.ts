@@ -3,6 +3,7 @@ import type { NewSummary } from "../../lib/index.cjs";
 import { isHostNote, keyOf } from "../openclaw/message-fields.js";
 import { openModelContext } from "../openclaw/transcript.js";
 import type { TranscriptTarget } from "../openclaw/transcript.js";
+import { newest } from "../openclaw/versions.js";
 import type { HostMessage, HostSessionManager } from "../types.js";
 import { contentKeyOf, isCommand, isDisplayOnly } from "./from-host.js";
 
@@ -44,17 +45,18 @@ function isAnsweredCommand(message: HostMessage, next: HostMessage | undefined):
 }
 
 /** Has `text` stand for the messages up to the one with `throughKey`. Returns the new entry's id. */
-export function appendSummary(
+export async function appendSummary(
   manager: HostSessionManager,
   throughKey: string,
   { text, tokensBefore }: Pick<NewSummary, "text" | "tokensBefore">,
-): string | undefined {
+): Promise<string | undefined> {
   const entries = manager.getBranch();
   const last = entries.findLastIndex(
     (entry) => entry.type === "message" && (keyOf(entry.message) ?? entry.id) === throughKey,
   );
   if (last < 0) return undefined;
   // The host needs an entry to keep from, and one of this kind is shown to no model.
-  const firstKept = entries[last + 1]?.id ?? manager.appendCustomEntry("copilot.summarized");
-  return manager.appendCompaction(text, firstKept, tokensBefore);
+  const firstKept =
+    entries[last + 1]?.id ?? (await newest(manager, "appendCustomEntry")("copilot.summarized"));
+  return newest(manager, "appendCompaction")(text, firstKept, tokensBefore);
 }

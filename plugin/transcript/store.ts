@@ -61,7 +61,7 @@ function managerStore(manager: HostSessionManager): TranscriptStore {
     readCached: read,
     openManager: async () => manager,
     async write(message) {
-      appendToManager(manager, message);
+      await appendToManager(manager, message);
       return undefined;
     },
   };

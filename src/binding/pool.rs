@@ -16,7 +16,7 @@ use crate::{
         CompactRequest, FromCaller, GivenCallbacks, LoginOwner, LoginRequest, ModelAccess,
         PoolOptions, PoolStats, SessionLocation, TurnRequest, TurnResult,
     },
-    auth::{CallerProcess, Credentials},
+    auth::{AgentLocation, CallerProcess, Credentials},
     conversation::Reset,
     error::{self, Error},
     pool::Pool,
@@ -160,6 +160,16 @@ impl NativePool {
         control: &NativeControl,
     ) -> Result<Answer<'env, RuntimeFingerprint>> {
         self.ask_accounts(env, request, control, Accounts::fingerprint_runtime)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn count_unwritten<'env>(
+        &self,
+        env: &'env Env,
+        request: Json<FromCaller<AgentLocation>>,
+        control: &NativeControl,
+    ) -> Result<Answer<'env, u32>> {
+        self.ask_accounts(env, request, control, Accounts::count_unwritten)
     }
 
     #[napi(catch_unwind)]

@@ -30,6 +30,30 @@ pub fn chats_dir(home: &Path) -> PathBuf {
     home.join("bindings")
 }
 
+/// How many messages of a home's conversations are waiting for their transcripts.
+pub fn count_unwritten(home: &Path) -> usize {
+    let chats = fs::read_dir(chats_dir(home))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let records = chats.filter_map(|chat| {
+        let name = chat.file_name().into_string().ok()?;
+        ChatFiles {
+            home: home.into(),
+            name,
+        }
+        .read_record()
+    });
+    let count = |record: ChatRecord| {
+        record
+            .unwritten()
+            .iter()
+            .filter(|write| !write.is_stored_late)
+            .count()
+    };
+    records.map(count).sum()
+}
+
 impl ChatFiles {
     pub fn new(agent: &Agent, session_id: &str) -> Result<Self> {
         if session_id.trim().is_empty() {

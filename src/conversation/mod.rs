@@ -12,7 +12,7 @@ mod reset;
 mod store;
 mod writer;
 
-pub use files::ChatFiles;
+pub use files::{ChatFiles, count_unwritten};
 pub use history::History;
 pub use leftovers::remove_crash_leftovers;
 pub use open::{Conversation, LogEnd};

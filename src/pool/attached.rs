@@ -1,6 +1,12 @@
 //! A session that stays in its runtime between turns. It holds no callback of the turn that made it.
 
-use std::{fs::File, mem, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    fs::File,
+    mem,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use tokio::time::{Instant, timeout};
 
@@ -140,7 +146,11 @@ impl Attached {
         SessionConfig {
             identity: &spec.runtime.identity,
             model: &spec.model,
-            working_directory: &spec.working_directory,
+            // An incognito runtime's files are ours to serve, with POSIX paths also on Windows.
+            working_directory: match spec.runtime.incognito {
+                true => Path::new("/"),
+                false => &spec.working_directory,
+            },
             provider: self.route.as_ref().map(Route::session_provider),
         }
     }

@@ -1,4 +1,4 @@
-//! Calls that need a runtime and no session.
+//! Calls about an agent or its account, which need no session.
 
 use std::sync::Arc;
 
@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     api::{FromCaller, LoginOwner, LoginRequest, ModelAccess},
-    auth::{self, Auth, CallerProcess, Credentials, ExplicitAuth, Identity},
-    error::Result,
+    auth::{self, AgentLocation, Auth, CallerProcess, Credentials, ExplicitAuth, Identity},
+    conversation::count_unwritten,
+    error::{Error, Result},
     pool::{Acquired, Pool, RuntimeSpec},
     runtime::{
         self, CopilotModelInfo, RuntimeFingerprint, RuntimeInfo,
@@ -31,6 +32,15 @@ impl Accounts {
             &process.openclaw_dir(),
         )?)
         .await
+    }
+
+    pub async fn count_unwritten(self, call: FromCaller<AgentLocation>) -> Result<u32> {
+        let home = auth::locate(&call.request, &call.process)?.home;
+        let counting = tokio::task::spawn_blocking(move || count_unwritten(&home));
+        counting
+            .await
+            .map(|count| count as u32)
+            .map_err(|_| Error::bug())
     }
 
     pub async fn list_models(self, call: FromCaller<Credentials>) -> Result<Vec<CopilotModelInfo>> {

@@ -87,6 +87,8 @@ impl Launch<'_> {
             }))
             .envs(["NO_PROXY", "no_proxy"].map(|name| (name, self.unproxied_hosts())))
             .env("COPILOT_HOME", home)
+            // Otherwise it leaves the account's details in the user's own cache folder.
+            .env("COPILOT_CACHE_HOME", home.join("cache"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

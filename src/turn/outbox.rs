@@ -12,6 +12,8 @@ use super::{Compaction, Message, Usage};
 pub enum TurnEvent {
     /// The runtime has taken the prompt, so the turn can be steered.
     Started,
+    /// A request goes to the model. `usage` follows once it has been answered.
+    ModelCallStarted,
     Text(Delta),
     Reasoning(Delta),
     Message {

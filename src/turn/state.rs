@@ -167,8 +167,15 @@ impl TurnState {
             }
             _ if self.phase == Phase::Finishing => {}
             Event::Prompted { id, data } => self.on_prompted(id, data),
-            Event::ModelCallBegan if self.phase == Phase::Proceeding => self.start_running(),
-            Event::ModelCallBegan => self.on_model_call(),
+            Event::ModelCallBegan => {
+                match self.phase {
+                    Phase::Proceeding => self.start_running(),
+                    _ => self.on_model_call(),
+                }
+                if self.phase == Phase::Running && self.ending.is_none() {
+                    self.outbox.push(TurnEvent::ModelCallStarted);
+                }
+            }
             Event::MessageBegan(began) => {
                 let commentary = self.draft.begin_phase(began.phase.as_deref());
                 self.add_commentary(commentary);

@@ -17,6 +17,10 @@ export const channel = {
     resolveAccount: () => ({ accountId: "default", enabled: true }),
     isConfigured: () => true,
   },
+  agentPrompt: {
+    messageToolHints: () => ["- The post takes postcards."],
+    reactionGuidance: () => ({ level: "minimal" }),
+  },
   messaging: { targetResolver: { looksLikeId: () => true } },
   outbound: { deliveryMode: "direct", sendText: send, sendMedia: send },
 };

@@ -46,6 +46,11 @@ export function watchTurns(api) {
   on("before_agent_finalize", ({ lastAssistantMessage }) =>
     lastAssistantMessage.includes("draft") ? { action: "revise", reason: "Polish it." } : undefined,
   );
+  on("agent_turn_prepare", ({ prompt }) =>
+    prompt.includes("ask-") ? { appendContext: "note-p" } : undefined,
+  );
+  on("model_call_started");
+  on("model_call_ended");
   on("llm_input");
   on("llm_output");
   on("agent_end");

@@ -19,6 +19,23 @@ export default {
     api.registerContextEngine("witness", () => contextEngine);
     api.lifecycle.onDispose(registerSandboxBackend("witness", createSandbox));
     for (const tool of tools) api.registerTool(tool);
+    api.registerSpeechProvider({
+      id: "witness",
+      label: "Witness",
+      isConfigured: () => true,
+      synthesize: async ({ text }) => ({
+        audioBuffer: Buffer.from(`ID3${text}`),
+        outputFormat: "mp3",
+        fileExtension: ".mp3",
+        voiceCompatible: true,
+      }),
+    });
+    api.registerCommand({
+      name: "witness",
+      description: "Does nothing",
+      agentPromptGuidance: ["The witness has a command."],
+      handler: () => ({ text: "Seen." }),
+    });
     watchTools(api);
     // These hooks change how a turn runs, so only the tests of hooks turn them on.
     if (api.pluginConfig?.watchTurns) watchTurns(api);
@@ -41,6 +58,7 @@ export default {
       steer,
       rollBackDeletion: (session) => rollBackDeletion(config, session),
       heartbeat: (params) => api.runtime.system.runHeartbeatOnce(params),
+      inject: (injection) => api.session.workflow.enqueueNextTurnInjection(injection),
       setEnv,
       transcript,
       complete: (params) => api.runtime.llm.complete(params),

@@ -25,6 +25,13 @@ export const tools = [
     details: url ? { media: { mediaUrl: url } } : {},
   })),
 
+  tool("sign_in", "Answers as an MCP server that needs a sign-in", async () => ({
+    ...says("Sign in first."),
+    details: {
+      mcpConnect: { serverName: "notes", authorizationUrl: "https://notes.example/authorize" },
+    },
+  })),
+
   tool("linger", "Runs until it is stopped", async (_id, _args, signal, onUpdate) => {
     note("lingering");
     onUpdate?.(says("Still here"));
