@@ -38,11 +38,11 @@ describe("the tools on offer", () => {
 
   test("leave out the runtime's own, which do not run when called anyway", async () => {
     const chat = await host.gateway.openChat();
-    const bash = call("bash", { command: `touch ${inWorkspace("by-bash")}`, description: "Touch" });
-    const request = await converse(host, chat, "Go", [bash, "Done."]);
+    const create = call("create", { path: inWorkspace("by-create"), file_text: "Made" });
+    const request = await converse(host, chat, "Go", [create, "Done."]);
 
-    expect(request.toolNames).not.toContain("bash");
-    expect(existsSync(inWorkspace("by-bash"))).toBe(false);
+    expect(request.toolNames.filter((name) => ["bash", "create"].includes(name))).toEqual([]);
+    expect(existsSync(inWorkspace("by-create"))).toBe(false);
   });
 
   test("narrow in an attached session when the operator denies some, guidance included", async () => {

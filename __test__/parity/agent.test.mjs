@@ -1,7 +1,7 @@
 // What an agent has around its model: facts, skills' variables, speech and a fallback.
-import { rm } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { callTool, configureForTest, post } from "../host/support.mjs";
 import { defaultModel } from "../rig/config.mjs";
@@ -25,20 +25,22 @@ const settings = (userTimezone, alias, skills, tts) => ({
   tts,
 });
 
-let skillFile;
+let skillsDir;
 beforeEach(async () => {
-  if (skillFile) return;
-  skillFile = await host.openclaw.writeWorkspaceFile("skills/tides/SKILL.md", SKILL);
+  if (skillsDir) return;
+  // Not in the workspace: OpenClaw takes one whose only skill is gone for a workspace that was lost.
+  skillsDir = join(host.openclaw.root, "more-skills");
+  await mkdir(join(skillsDir, "tides"), { recursive: true });
+  await writeFile(join(skillsDir, "tides/SKILL.md"), SKILL);
   const entries = {
     tides: { apiKey: KEY, env: { TIDES_PORT: "Bergen", OTHER_TOKEN: "undeclared" } },
   };
   await host.gateway.configure(
-    settings("Pacific/Kiritimati", "reserve", { entries }, { provider: "witness" }),
+    settings("Pacific/Kiritimati", "reserve", { entries, load: { extraDirs: [skillsDir] } }, { provider: "witness" }),
   );
 });
 afterAll(async () => {
-  if (!skillFile) return;
-  await rm(dirname(skillFile), { recursive: true });
+  if (!skillsDir) return;
   await host.gateway.configure(settings(null, null, null, null));
 });
 

@@ -65,8 +65,15 @@ async function call(side, ...names) {
   };
 }
 
-const offeredIn = ({ systemPrompt }) =>
-  [...new Set(systemPrompt.match(/\b(?:local|web|old|signed|off)__\w+/g))].toSorted();
+/** MCP tools are offered through tool search. */
+async function findOffered(side) {
+  const queries = ["add", "erase", "peek"];
+  side.enqueue(...queries.map((query) => ({ toolCalls: [{ name: "tool_search", args: { query, limit: 20 } }] })));
+  await side.say("ask-2");
+  const { systemPrompt, toolResults } = side.lastRequest;
+  const shown = [systemPrompt, ...toolResults.slice(-queries.length)].join();
+  return [...new Set(shown.match(/\b(?:local|web|old|signed|off)__\w+/g))].toSorted();
+}
 /** Only the built-in runtime stores a call inside `tool_call`. */
 const BUT_FOR_NESTED_CALLS = { transcript: null };
 
@@ -83,8 +90,7 @@ test("stdio, HTTP, SSE and OAuth servers answer, and a denied or filtered tool i
       told: Array(3).fill("Unknown tool"),
       ran: [],
     });
-    await side.say("ask-2");
-    const offered = offeredIn(side.lastRequest);
+    const offered = await findOffered(side);
     expect(offered).toContain("local__add");
     expect(offered.filter((name) => forbidden.includes(name))).toEqual([]);
 

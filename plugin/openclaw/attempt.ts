@@ -2,9 +2,9 @@
 import * as harness from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { EmbeddedBlockChunker } from "openclaw/plugin-sdk/agent-runtime";
 import type { Attempt } from "../types.js";
-import { newest } from "./versions.js";
+import { type Awaitable, newest } from "./versions.js";
 
-export const startAgentEndSideEffects = newest(harness, "runAgentEndSideEffects");
+export const startAgentEndSideEffects: Awaitable<typeof harness.runAgentEndSideEffects> = newest(harness, "runAgentEndSideEffects");
 
 export type BlockChunker = EmbeddedBlockChunker;
 export type RunHandle = Parameters<typeof harness.setActiveEmbeddedRun>[1];

@@ -2,7 +2,7 @@
 import { getChannelAgentToolMeta } from "openclaw/plugin-sdk/agent-harness-runtime";
 import * as toolRuntime from "openclaw/plugin-sdk/agent-harness-tool-runtime";
 import type { Attempt, HostTool } from "../types.js";
-import { newest } from "./versions.js";
+import { type Awaitable, newest } from "./versions.js";
 
 export {
   acknowledgeInternalToolResult,
@@ -20,7 +20,9 @@ export type ToolOptions = Parameters<ToolFactory>[0];
 /** Policy fields of an attempt that the tool factory reads and the host's types leave out. */
 export const UNDECLARED_POLICY_FIELDS = ["ownerOnlyToolAllowlist", "sessionReadScopeKey"];
 
-export const createToolSurfaceRuntime = newest(toolRuntime, "createAgentHarnessToolSurfaceRuntime");
+export const createToolSurfaceRuntime: Awaitable<
+  typeof toolRuntime.createAgentHarnessToolSurfaceRuntime
+> = newest(toolRuntime, "createAgentHarnessToolSurfaceRuntime");
 
 export async function createTools(
   { hostCapabilities }: Attempt,

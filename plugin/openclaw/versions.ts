@@ -37,14 +37,17 @@ export function needed<Module>(loading: Promise<Module>): Promise<Module> {
   });
 }
 
+/** `Call`, or a successor that returns a promise. */
+export type Awaitable<Call> = Call extends (...args: infer Args) => infer Result
+  ? (...args: Args) => Result | Promise<Result>
+  : never;
+
 /** The call `current` of `owner`, or its successor where the host has that. Await what it returns. */
 export function newest<Owner extends object, Name extends keyof Owner & string>(
   owner: Owner,
   current: Name,
   successor: string = `${current}Async`,
-): NonNullable<Owner[Name]> extends (...args: infer Args) => infer Result
-  ? (...args: Args) => Result | Promise<Result>
-  : never {
+): Awaitable<NonNullable<Owner[Name]>> {
   const call: unknown = Reflect.get(owner, successor) ?? owner[current];
   if (typeof call !== "function") throw new HostMismatch(current);
   return call.bind(owner);
