@@ -21,5 +21,10 @@ export function variablesForCommand(
   { host }: { host: string },
   { sessionId = "" }: { sessionId?: string },
 ): Variables | undefined {
-  return host === "gateway" ? bySessionId().get(sessionId) : undefined;
+  const variables = host === "gateway" ? bySessionId().get(sessionId) : undefined;
+  // The gateway's own win. That is decided now, since a built-in turn sets some for as long as it runs.
+  return (
+    variables &&
+    Object.fromEntries(Object.entries(variables).filter(([name]) => !(name in process.env)))
+  );
 }

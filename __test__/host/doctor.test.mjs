@@ -47,6 +47,7 @@ test("a good set-up passes with no model call, and says which credential wins an
     matching(/^✓ credential .*the GH_TOKEN environment variable. It comes before the GITHUB_TOKEN/),
     `✓ endpoint    Provider "mine" at ${model.origin} is allowed.`,
     matching(/^! setting .*Old tool results are not pruned/),
+    matching(/^ +At: `agents.defaults.contextPruning.mode`/),
     matching(/^! btw .*do not read GH_TOKEN/),
     matching(/^ +Fix: .*--token-profile/),
     "",

@@ -1,5 +1,5 @@
 // What other plugins see of a turn, and may change.
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { compare } from "../parity/parity.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { callTool, converse, READ_NOTES, sessionOrigins, transcriptOf } from "./support.mjs";
@@ -61,8 +61,10 @@ describe("with hooks on the whole turn", () => {
 
     expect(error ?? text).toContain("The witness refuses this.");
     expect(host.model.requests).toEqual([]);
-    expect(JSON.stringify(await chat.history())).not.toContain("contraband");
     expect((await converse(host, chat, "Hello")).raw).not.toContain("contraband");
+    // After a removal OpenClaw rebuilds its index, and until then tells clients to ask again.
+    const history = await vi.waitFor(() => chat.history(), { timeout: 60_000 });
+    expect(JSON.stringify(history)).not.toContain("contraband");
     await chat.select(MODELS.builtIn, "openclaw");
     expect((await converse(host, chat, "Again", ["Yes."], "openclaw")).raw).not.toContain(
       "contraband",

@@ -3,9 +3,9 @@ import { globSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { defaultModel, provider } from "../rig/config.mjs";
+import { defaultModel, provider, route } from "../rig/config.mjs";
 import { startGateway } from "../rig/gateway.mjs";
-import { GITHUB_TOKEN, startGitHub } from "../rig/github.mjs";
+import { GITHUB_MODEL, GITHUB_TOKEN, startGitHub } from "../rig/github.mjs";
 import { stdioServer } from "../rig/mcp-server.mjs";
 import { startModel } from "../rig/model.mjs";
 import { createOpenClaw } from "../rig/openclaw.mjs";
@@ -13,6 +13,8 @@ import { descendants, isAlive } from "../rig/processes.mjs";
 import { forThisTest } from "../rig/proxy.mjs";
 import { copilot } from "./commands-install.mjs";
 import { callTool, converse } from "./support.mjs";
+
+const NAMED = `github-copilot/${GITHUB_MODEL}`;
 
 /** A plugin whose manifest brings an MCP server. */
 async function writeMcpPlugin(dir, log) {
@@ -47,6 +49,7 @@ test(
     await openclaw.configure(
       await writeMcpPlugin(join(openclaw.root, "jotter"), log),
       provider("mine", model, { request: {} }),
+      route(NAMED),
       defaultModel("mine/m1"),
     );
     await openclaw.linkCopilot();
@@ -67,6 +70,24 @@ test(
     await converse({ model }, chats[1], "Jot it down", [callTool("jot__add"), "Done."]);
     expect(await readFile(log, "utf8")).toBe("add\n");
 
+    // OpenClaw calls GitHub itself for this. It has only the profile that names GH_TOKEN.
+    const aside = await gateway.openChat({ model: NAMED });
+    await converse({ model }, aside, "Hello");
+    const answered = gateway.client.waitFor("chat.side_result");
+    model.enqueue("An aside.");
+    await aside.send("/btw what time is it?");
+    expect.soft((await answered).text).toBe("An aside.");
+    model.reset();
+
+    const job = await gateway.client.request("cron.add", {
+      name: "Yearly",
+      enabled: false,
+      schedule: { kind: "cron", expr: "0 0 1 1 *" },
+      sessionTarget: "isolated",
+      wakeMode: "now",
+      payload: { kind: "agentTurn", message: "Hello", model: "github-copilot/auto" },
+    });
+
     expect((await run("setup --undo mine/m1 --purge --yes")).error.message).toContain(
       "The gateway is using these files",
     );
@@ -81,6 +102,7 @@ test(
     expect(await run("setup --undo mine/m1 --purge --yes")).toMatchObject({
       ok: true,
       written: true,
+      warnings: [expect.stringContaining(job.id)],
     });
     await openclaw.run(["plugins", "uninstall", "copilot", "--force"]);
 

@@ -36,7 +36,12 @@ beforeEach(async () => {
     tides: { apiKey: KEY, env: { TIDES_PORT: "Bergen", OTHER_TOKEN: "undeclared" } },
   };
   await host.gateway.configure(
-    settings("Pacific/Kiritimati", "reserve", { entries, load: { extraDirs: [skillsDir] } }, { provider: "witness" }),
+    settings(
+      "Pacific/Kiritimati",
+      "reserve",
+      { entries, load: { extraDirs: [skillsDir] } },
+      { provider: "witness" },
+    ),
   );
 });
 afterAll(async () => {

@@ -68,7 +68,11 @@ async function call(side, ...names) {
 /** MCP tools are offered through tool search. */
 async function findOffered(side) {
   const queries = ["add", "erase", "peek"];
-  side.enqueue(...queries.map((query) => ({ toolCalls: [{ name: "tool_search", args: { query, limit: 20 } }] })));
+  side.enqueue(
+    ...queries.map((query) => ({
+      toolCalls: [{ name: "tool_search", args: { query, limit: 20 } }],
+    })),
+  );
   await side.say("ask-2");
   const { systemPrompt, toolResults } = side.lastRequest;
   const shown = [systemPrompt, ...toolResults.slice(-queries.length)].join();

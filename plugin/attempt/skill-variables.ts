@@ -9,9 +9,9 @@ export async function provideSkillVariables({ attempt, defer }: Run): Promise<vo
     ?.skills ?? []) {
     const { apiKey, enabled, env } = attempt.config?.skills?.entries?.[skillKey] ?? {};
     const key = primaryEnv && typeof apiKey === "string" ? { [primaryEnv]: apiKey } : {};
-    // The gateway's own variables win, and so does an earlier skill's.
+    // An earlier skill's variables win.
     const unset = Object.entries({ ...key, ...env }).filter(
-      ([variable, value]) => value && !(variable in process.env) && !(variable in variables),
+      ([variable, value]) => value && !(variable in variables),
     );
     const host = enabled !== false && unset.length > 0 && (await OPTIONAL.secretNames.load());
     if (!host) continue;

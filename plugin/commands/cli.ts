@@ -78,6 +78,7 @@ export function defineCli(root: Command, context: CommandContext, pool: LazyPool
         return !options.json && (await import("./prompts.js")).confirm("Write this change?");
       };
       if (options.undo) {
+        if (options.agent) throw new Error("--undo acts on every agent. Leave out --agent.");
         const { undo } = await import("./undo.js");
         const askForModel = async (question: string): Promise<string | undefined> =>
           options.json ? undefined : (await import("./prompts.js")).askForText(question);

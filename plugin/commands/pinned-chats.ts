@@ -49,6 +49,9 @@ export async function unpin(chat: PinnedChat, needsUs: NeedsUs): Promise<void> {
   });
 }
 
-function hasNeedyModel({ providerOverride, modelOverride }: Entry, needsUs: NeedsUs): boolean {
+/** A locked chat belongs to another harness, which chooses its model. */
+function hasNeedyModel(entry: Entry, needsUs: NeedsUs): boolean {
+  const { providerOverride, modelOverride, modelSelectionLocked } = entry;
+  if (modelSelectionLocked) return false;
   return modelOverride !== undefined && needsUs(`${providerOverride}/${modelOverride}`);
 }

@@ -46,18 +46,26 @@ export async function checkPurge(agents: Agent[], pool: CopilotClientPool): Prom
   }
 }
 
+/** Returns a warning for each login that could not be removed. */
 export async function purge(
   agents: Agent[],
   pool: CopilotClientPool,
   files: string[],
-): Promise<void> {
+): Promise<string[]> {
+  // A turn may have run while the user read the change.
+  await checkPurge(agents, pool);
+  const warnings: string[] = [];
   // A login is in the system's keychain, and only its home says which one it is.
   for (const { agentId, agentDir } of agents) {
     const { copilotHome } = await resolveCopilotAuth({ agentId, agentDir });
-    if (files.includes(copilotHome)) await pool.logout({ agentId, agentDir }).catch(() => {});
+    if (!files.includes(copilotHome)) continue;
+    await pool.logout({ agentId, agentDir }).catch(({ message }: Error) => {
+      warnings.push(`If agent ${agentId} had a login, it is still in the keychain: ${message}`);
+    });
   }
   await pool.dispose();
   for (const path of files) await rm(path, { recursive: true, force: true });
   // It fails unless the folder is empty.
   await rmdir(SHARED_CACHE).catch(() => {});
+  return warnings;
 }

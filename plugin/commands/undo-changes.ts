@@ -31,8 +31,9 @@ export function planUndo(config: HostConfig, needsUs: NeedsUs, replacement?: str
   const stranded: Change[] = [];
   for (const { path, from } of settings) {
     const key = path.at(-1) ?? "";
+    const namesModel = /^primary$|model$/i.test(key) || path.includes("modelByChannel");
     if (key === "agentRuntime" && isOurs(from)) changes.push({ path, from });
-    else if (/^primary$|model$/i.test(key) && isNeedy(from)) {
+    else if (namesModel && isNeedy(from)) {
       (replacement ? changes : stranded).push({ path, from, to: replacement });
     } else if (key === "fallbacks" && Array.isArray(from) && from.some(isNeedy)) {
       changes.push({ path, from, to: from.filter((name) => !isNeedy(name)) });

@@ -4,7 +4,10 @@ import type { EmbeddedBlockChunker } from "openclaw/plugin-sdk/agent-runtime";
 import type { Attempt } from "../types.js";
 import { type Awaitable, newest } from "./versions.js";
 
-export const startAgentEndSideEffects: Awaitable<typeof harness.runAgentEndSideEffects> = newest(harness, "runAgentEndSideEffects");
+export const startAgentEndSideEffects: Awaitable<typeof harness.runAgentEndSideEffects> = newest(
+  harness,
+  "runAgentEndSideEffects",
+);
 
 export type BlockChunker = EmbeddedBlockChunker;
 export type RunHandle = Parameters<typeof harness.setActiveEmbeddedRun>[1];

@@ -12,8 +12,16 @@ export async function takeInjections(
   config: HostConfig,
   chat: { agentId: string; sessionKey: string; storePath?: string },
 ): Promise<Injection[]> {
-  if (!getSessionEntry({ ...chat, hydrateSkillPromptRefs: false })?.pluginNextTurnInjections)
+  const known = getPluginRuntimeGatewayRequestScope()?.pluginRegistry?.plugins;
+  // Without the list of plugins nothing can be admitted, so the queue is left for a later turn.
+  if (
+    !known ||
+    !getSessionEntry({ ...chat, hydrateSkillPromptRefs: false })?.pluginNextTurnInjections
+  )
     return [];
+  const mayInject = (pluginId: string): boolean =>
+    known.some(({ id, status }) => id === pluginId && status === "loaded") &&
+    config.plugins?.entries?.[pluginId]?.hooks?.allowPromptInjection !== false;
   let queues: NonNullable<Entry["pluginNextTurnInjections"]> = {};
   await patchSessionEntry({
     ...chat,
@@ -24,13 +32,7 @@ export async function takeInjections(
     },
   });
   return Object.entries(queues)
-    .flatMap(([pluginId, queue]) => (mayInject(config, pluginId) ? queue : []))
+    .flatMap(([pluginId, queue]) => (mayInject(pluginId) ? queue : []))
     .filter(({ createdAt, ttlMs = Infinity }) => Date.now() - createdAt <= ttlMs)
     .toSorted((one, other) => one.createdAt - other.createdAt);
-}
-
-function mayInject({ plugins }: HostConfig, pluginId: string): boolean {
-  const known = getPluginRuntimeGatewayRequestScope()?.pluginRegistry?.plugins ?? [];
-  const isLoaded = known.some(({ id, status }) => id === pluginId && status === "loaded");
-  return isLoaded && plugins?.entries?.[pluginId]?.hooks?.allowPromptInjection !== false;
 }

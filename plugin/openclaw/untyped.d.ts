@@ -255,3 +255,10 @@ declare module "openclaw/plugin-sdk/tts-runtime" {
     options: { messageToolOnly: boolean },
   ): string | undefined;
 }
+
+declare module "openclaw/plugin-sdk/cron-store-runtime" {
+  export function resolveCronStorePath(): string;
+  export function loadCronStore(
+    storePath: string,
+  ): Promise<{ jobs: { id: string; payload: { model?: string } }[] }>;
+}

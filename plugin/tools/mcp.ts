@@ -5,6 +5,7 @@ import {
   normalizeAgentRuntimeTools,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
 import type { Run } from "../attempt/scope.js";
+import type { McpApprovalRequest } from "../openclaw/configured-mcp.js";
 import { OPTIONAL } from "../openclaw/optional.js";
 import type { ToolOptions } from "../openclaw/tools.js";
 import type { Attempt, HostTool } from "../types.js";
@@ -38,6 +39,9 @@ export async function connectMcpTools(
       agentId: attempt.sandboxAgentId ?? run.agentId,
       sandboxToolPolicy: workspace.sandbox?.tools,
     },
+    // As on the built-in runtime, a tool needs no annotations to be used. Only the mode `prompt` asks.
+    autoApproveCodexAppServerApprovals: true,
+    requestInteractiveCodexApproval: (request: McpApprovalRequest) => askToCall(run, request),
     warn: (message: string) => embeddedAgentLog.warn(message),
   };
 
@@ -46,9 +50,6 @@ export async function connectMcpTools(
   )?.materializeStaticMcpToolsForHarnessRun({
     ...chat,
     reservedToolNames,
-    // As on the built-in runtime, a tool needs no annotations to be used. Only the mode `prompt` asks.
-    autoApproveCodexAppServerApprovals: true,
-    requestInteractiveCodexApproval: (request) => askToCall(run, request),
   });
   if (shared) run.defer(shared.dispose);
   // It also counts the tools that policy denies on purpose, so it is not for the model.
