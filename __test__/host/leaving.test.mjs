@@ -70,14 +70,13 @@ test(
     await converse({ model }, chats[1], "Jot it down", [callTool("jot__add"), "Done."]);
     expect(await readFile(log, "utf8")).toBe("add\n");
 
-    // OpenClaw calls GitHub itself for this. It has only the profile that names GH_TOKEN.
+    // OpenClaw calls GitHub itself for this. With the profile it has a token, and gets as far as looking up
+    // GitHub's name, which the rig refuses.
     const aside = await gateway.openChat({ model: NAMED });
     await converse({ model }, aside, "Hello");
     const answered = gateway.client.waitFor("chat.side_result");
-    model.enqueue("An aside.");
     await aside.send("/btw what time is it?");
-    expect.soft((await answered).text).toBe("An aside.");
-    model.reset();
+    expect((await answered).text).toContain("Connection error");
 
     const job = await gateway.client.request("cron.add", {
       name: "Yearly",

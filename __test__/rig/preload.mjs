@@ -48,8 +48,6 @@ function sendGitHubCallsTo(standIn) {
   const realFetch = globalThis.fetch;
   globalThis.fetch = async (input, init) => {
     const url = URL.parse(input.url ?? input);
-    if (url?.hostname.endsWith(".githubcopilot.com"))
-      return realFetch(new URL(url.pathname, standIn), { ...init, dispatcher: undefined });
     if (url?.hostname !== "api.github.com") return realFetch(input, init);
     const response = await realFetch(new URL(url.pathname, standIn), {
       headers: init?.headers ?? input.headers,
