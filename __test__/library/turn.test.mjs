@@ -36,6 +36,7 @@ test("text and reasoning stream before the model has finished, and events keep t
     "assistant",
     "execute",
     "toolResult",
+    "modelCallStarted",
     "Found.",
     "usage",
     "assistant",
