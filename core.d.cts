@@ -199,7 +199,15 @@ export type ConfigRoute = {
   path: string;
 };
 
-export type CopilotAccount = { login?: string; host?: string; quotas: Array<Quota> };
+export type CopilotAccount = {
+  login?: string;
+  host?: string;
+  quotas: Array<Quota>;
+  /**
+   * What GitHub has billed this agent since 00:00 UTC, for the calls whose cost it gave.
+   */
+  creditsToday?: number;
+};
 
 export type CopilotAuth = {
   agentId: string;
@@ -249,6 +257,7 @@ export type CopilotErrorCode =
   | "COPILOT_RUNTIME_LOST"
   | "COPILOT_SDK_MISSING"
   | "COPILOT_SESSION_BUSY"
+  | "COPILOT_SPENDING_CAP"
   | "COPILOT_STALLED"
   | "COPILOT_STORAGE_FAILED"
   | "COPILOT_TLS_FAILED"
@@ -302,6 +311,10 @@ export type CopilotModelInfo = {
    * Empty for a model without reasoning.
    */
   reasoningEfforts: Array<string>;
+  /**
+   * Only for `auto`: the tiers that the account may choose.
+   */
+  tiers?: Array<string>;
 };
 
 export type CopilotProvider = { mode: "github-copilot" } | ({ mode: "byok" } & Endpoint);
@@ -340,6 +353,11 @@ export type Credentials = {
    */
   copilotHome?: string;
 };
+
+/**
+ * AI credits, of $0.01 each.
+ */
+export type Credits = number;
 
 export type DroppedTool = {
   /**
@@ -618,6 +636,10 @@ export type PoolOptions = {
    */
   unresponsiveTimeoutMs?: Millis;
   /**
+   * Default: none.
+   */
+  spendingCap?: SpendingCap;
+  /**
    * The folder from which the runtime's package is looked up. Default: this package's.
    */
   installDir?: string;
@@ -849,6 +871,17 @@ export type SessionRequest = {
    * Default `<agentDir>/copilot`, else `~/.openclaw/agents/<agentId>/copilot`.
    */
   copilotHome?: string;
+};
+
+/**
+ * At a cap, a subscription turn stops before its next model call.
+ */
+export type SpendingCap = {
+  perTurn?: Credits;
+  /**
+   * For each agent and UTC day.
+   */
+  perDay?: Credits;
 };
 
 export type StopReason = "stop" | "length" | "toolUse" | "aborted" | "error";
@@ -1106,6 +1139,14 @@ export type TurnRequest = {
    * Ends the turn at a provider's first passing failure, with a `retryable` error, for a caller that retries.
    */
   callerRetries?: boolean;
+  /**
+   * What your earlier tries of this turn cost. It counts toward `spendingCap.perTurn`.
+   */
+  earlierCredits?: Credits;
+  /**
+   * For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+   */
+  autoTiers?: Array<string>;
 };
 
 export type TurnResult = {
@@ -1144,6 +1185,11 @@ export type TurnStats = {
    */
   endedAt: number;
   durationMs: number;
+  /**
+   * The model of its last answer, which for `auto` is the one that was picked.
+   */
+  answeredBy?: string;
+  credits?: number;
   session?: SessionOrigin;
   error?: ErrorFields;
 };
@@ -1157,6 +1203,10 @@ export type Usage = {
   cacheRead: number;
   cacheWrite: number;
   total: number;
+  /**
+   * What GitHub billed, in AI credits of $0.01. Absent unless it said so for every call.
+   */
+  credits?: number;
 };
 
 export type UserFields = {

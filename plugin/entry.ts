@@ -8,7 +8,8 @@ import { variablesForCommand } from "./published-variables.js";
 import type { HostConfig } from "./types.js";
 
 /** As checked against the schema in `openclaw.plugin.json`. */
-interface Settings extends Pick<PoolOptions, "inactivityTimeoutMs"> {
+interface Settings extends Pick<PoolOptions, "inactivityTimeoutMs" | "spendingCap"> {
+  autoTier?: string;
   pool?: Pick<PoolOptions, "idleTtlMs" | "maxSessions" | "maxRuntimes">;
 }
 
@@ -24,6 +25,8 @@ export default {
       {
         ...settings.pool,
         inactivityTimeoutMs: settings.inactivityTimeoutMs,
+        spendingCap: settings.spendingCap,
+        autoTier: settings.autoTier,
         // This module runs from a temporary copy, which may be deleted while the runtime is running.
         installDir: api.rootDir,
         onLog: (level, message) => api.logger[level === "trace" ? "debug" : level]?.(message),

@@ -33,6 +33,9 @@ export function hostFailure(error: unknown, model: FailedModel, reason?: string)
     return reason && !isFailoverError(cause) ? failoverError(cause, model, reason) : cause;
   }
   const message = `${cause.message} (${cause.code})`;
+  // This kind of error ends the host's retries and fallbacks, which would spend more.
+  if (cause.code === "COPILOT_SPENDING_CAP")
+    return new AgentHarnessPreflightError(message, { cause, userMessage: message });
   if (!cause.partial?.toolsStarted && INSTALL_FAULTS.includes(cause.code)) {
     return new AgentHarnessPreflightError(message, {
       scope: "harness",

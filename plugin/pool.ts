@@ -7,12 +7,18 @@ import { publishPool } from "./published-pools.js";
 export class LazyPool {
   /** The host's, for a model whose server it starts. */
   readonly acquireLocalService?: AcquireLocalService;
+  /** The tier of `auto` for a turn that is not in fast mode. */
+  readonly autoTier?: string;
   readonly #options: PoolOptions;
   #opening?: Promise<CopilotClientPool>;
   #unpublish?: () => void;
   #disposed = false;
 
-  constructor(options: PoolOptions = {}, acquireLocalService?: AcquireLocalService) {
+  constructor(
+    { autoTier, ...options }: PoolOptions & { autoTier?: string } = {},
+    acquireLocalService?: AcquireLocalService,
+  ) {
+    this.autoTier = autoTier;
     this.acquireLocalService = acquireLocalService;
     this.#options = { resolveAddresses: resolveByHostPolicy, ...options };
   }

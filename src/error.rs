@@ -78,6 +78,9 @@ pub enum Code {
     /// Another process kept the conversation for too long.
     #[serde(rename = "COPILOT_SESSION_BUSY")]
     SessionBusy,
+    /// The turn or the agent's day has reached its `spendingCap`.
+    #[serde(rename = "COPILOT_SPENDING_CAP")]
+    SpendingCap,
     /// The turn was silent for the whole inactivity limit.
     #[serde(rename = "COPILOT_STALLED")]
     Stalled,

@@ -11,6 +11,7 @@ pub mod conversation;
 pub mod error;
 pub mod failure;
 pub mod flattened;
+pub mod ledger;
 pub mod pool;
 pub mod provider;
 pub mod proxy;

@@ -6,7 +6,15 @@ import { startConnectProxy } from "../rig/connect-proxy.mjs";
 import { filesHolding } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
-import { configureForTest, converse, copilotHomeOf, runEmbedded, runWrapped } from "./support.mjs";
+import {
+  callTool,
+  READ_NOTES,
+  configureForTest,
+  converse,
+  copilotHomeOf,
+  runEmbedded,
+  runWrapped,
+} from "./support.mjs";
 
 const host = useHost();
 
@@ -111,4 +119,34 @@ test("with auto, gateway clients are told which model answers", async () => {
   );
   await runEmbedded(host, AUTO);
   expect((await announced).data.provider).toBe("github-copilot");
+});
+
+test("what GitHub billed is OpenClaw's cost, the cap stops a loop, and /fast picks its tier", async () => {
+  const { gateway, github, model, witness } = host;
+  const settings = (config) => ({ plugins: { entries: { copilot: { config } } } });
+  await setGatewayEnv({ OPENCLAW_GITHUB_TOKEN: GITHUB_TOKEN });
+  await configureForTest(
+    host,
+    settings({ spendingCap: { perTurn: 5 }, autoTier: "efficiency" }),
+    settings({ spendingCap: null, autoTier: null }),
+  );
+  const chat = await gateway.openChat({ model: MODELS.auto });
+  await converse(host, chat, "Hello", [
+    { ...READ_NOTES, credits: 1 },
+    { text: "Hi.", credits: 3 },
+  ]);
+  expect(github.tier).toBe("efficiency");
+  const cost = async () =>
+    (await gateway.client.request("sessions.usage", { key: chat.sessionKey })).totals.totalCost;
+  await expect.poll(cost, { timeout: 60_000 }).toBeCloseTo(0.04, 6);
+
+  await chat.patch({ fastMode: true });
+  model.reset();
+  model.respondWith(() => ({ ...callTool("stamp"), credits: 2 }));
+  const { text, error } = await chat.send("Loop");
+  expect(github.tier).toBe("fast");
+  expect(error ?? text).toContain("spendingCap.perTurn");
+  expect([model.requests.length, (await witness.saw("stamp")).length]).toEqual([3, 3]);
+  model.reset();
+  expect((await converse(host, chat, "Sum up")).toolResults).toHaveLength(4);
 });

@@ -72,13 +72,13 @@ export function githubModel(id, promptTokens, efforts = ["low", "medium", "high"
   return { ...MODEL_ENTRY, id, name: id, version: id, capabilities };
 }
 
-const AUTO_TIER = {
-  id: "balance",
-  display_name: "Balance",
+const AUTO_TIERS = ["balance", "efficiency", "fast", "intelligence"].map((id) => ({
+  id,
+  display_name: id,
   description: "Picks the scripted model",
   type: "auto",
-  status: { enabled: true },
-};
+  status: { enabled: id !== "intelligence" },
+}));
 
 export async function startGitHub(model) {
   const server = createServer((incoming, response) =>
@@ -94,7 +94,7 @@ export async function startGitHub(model) {
     "GET /copilot_internal/user": () => ({ ...ACCOUNT, endpoints: { api: origin } }),
     "GET /meta": () => ({
       models: { data: github.models },
-      auto: { default_tier: AUTO_TIER.id, tiers: [AUTO_TIER] },
+      auto: { default_tier: "balance", tiers: AUTO_TIERS },
     }),
     "POST /auto": () => ({
       session_token: "scripted-auto-session",
@@ -121,6 +121,10 @@ export async function startGitHub(model) {
     models: [MODEL_ENTRY],
     requests: [],
     close,
+    /** The tier that `auto` was last asked for. */
+    get tier() {
+      return github.requests.findLast(({ path }) => path === "/auto").body.tier;
+    },
     reset() {
       github.tokens = new Set([GITHUB_TOKEN]);
       github.models = [MODEL_ENTRY];

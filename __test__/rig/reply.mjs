@@ -5,6 +5,7 @@
 //   delayMs          a pause before each chunk
 //   after            a promise to wait for before the headers
 //   usage            fields that replace those of DEFAULT_USAGE
+//   credits          what GitHub says that it billed
 //   finishReason     by default "stop" or "tool_calls"
 //   end              "cut" drops the socket after the chunks; "stall" leaves it open and silent
 //   error            an error object that ends the stream after the chunks
@@ -55,7 +56,7 @@ async function streamCompletion(request, response, reply) {
   // Ending the socket, unlike destroying it, first delivers the chunks written so far.
   if (reply.end === "cut") return void response.socket?.end();
   response.write(choice({}, finishReasonOf(reply)));
-  response.end(`${event({ choices: [], usage: usageOf(reply) })}data: [DONE]\n\n`);
+  response.end(`${event({ choices: [], ...usageOf(reply) })}data: [DONE]\n\n`);
 }
 
 function wholeCompletion(request, reply) {
@@ -69,7 +70,7 @@ function wholeCompletion(request, reply) {
   return {
     ...envelopeOf(request, "chat.completion"),
     choices: [{ index: 0, message, finish_reason: finishReasonOf(reply) }],
-    usage: usageOf(reply),
+    ...usageOf(reply),
   };
 }
 
@@ -93,6 +94,10 @@ function envelopeOf(request, object) {
 }
 
 const chunksOf = (chunks = []) => [chunks].flat();
-const usageOf = (reply) => ({ ...DEFAULT_USAGE, ...reply.usage });
+const usageOf = ({ usage, credits }) => ({
+  usage: { ...DEFAULT_USAGE, ...usage },
+  copilot_usage:
+    credits === undefined ? undefined : { token_details: [], total_nano_aiu: credits * 1e9 },
+});
 const finishReasonOf = (reply) =>
   reply.finishReason ?? (reply.toolCalls?.length ? "tool_calls" : "stop");

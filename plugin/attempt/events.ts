@@ -5,6 +5,7 @@ import { reportCompaction } from "../compaction.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
 import type { AttemptResult } from "../types.js";
 import type { TurnState } from "./active-run.js";
+import { addCredits } from "./credits.js";
 import { ModelCalls } from "./model-calls.js";
 import type { ReplyStream } from "./reply-stream.js";
 import type { AnswerReview } from "./review.js";
@@ -58,6 +59,7 @@ export class TurnEvents {
         return this.#onMessage(event.message);
       case "usage":
         this.modelCalls.end("completed");
+        if (event.usage.credits) addCredits(attempt, event.usage.credits);
         return attempt.hostCapabilities.reportOutputTokens?.(event.usage.output);
       case "compactionStarted":
         this.modelCalls.end("error");

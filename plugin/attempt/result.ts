@@ -5,11 +5,11 @@ import {
   formatErrorMessage,
   resolveAgentRunAbortLifecycleFields,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
-import type { Message, TurnResult } from "../../lib/index.cjs";
+import type { CopilotError, Message, TurnResult } from "../../lib/index.cjs";
 import { isSubscription } from "../credentials.js";
 import { ConfigFault, hostFailure } from "../failure.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
-import { lastAnswer } from "../transcript/to-host.js";
+import { billedCost, lastAnswer } from "../transcript/to-host.js";
 import type { AttemptResult, HostMessage, Terminal } from "../types.js";
 import type { Deadline } from "./deadline.js";
 import { BlockedByHook } from "./hooks.js";
@@ -38,8 +38,9 @@ export function terminalOf({ attempt, signal }: Run, deadline: Deadline, error: 
   }
   const { provider, modelId: model, authProfileId: profileId } = attempt;
   const failure = hostFailure(error, { provider, model, profileId });
-  if (failure instanceof AgentHarnessPreflightError || failure instanceof ConfigFault)
-    throw failure;
+  const isSetUp = failure instanceof AgentHarnessPreflightError || failure instanceof ConfigFault;
+  // A turn that reached the cap has done work, which the result must report.
+  if (isSetUp && (error as CopilotError).code !== "COPILOT_SPENDING_CAP") throw failure;
   return { kind: "failed", source: "prompt", error: failure };
 }
 
@@ -75,7 +76,7 @@ export function buildResult(
     hasSuccessfulModelResponse: answers.some(({ usage }) => usage !== undefined),
     modelIterations: answers.length,
     assistantTurns: answers.length,
-    attemptUsage: turn?.usage,
+    attemptUsage: turn && { ...turn.usage, cost: billedCost(turn.usage) },
     // Only GitHub knows the limit of its models, and which of them `auto` has picked.
     ...(turn &&
       isSubscription(attempt.model.provider) && {

@@ -25,6 +25,7 @@ import { registerActiveRun } from "./active-run.js";
 import type { TurnState } from "./active-run.js";
 import { bestEffort } from "./best-effort.js";
 import { BlockReplies } from "./block-replies.js";
+import { creditsOf } from "./credits.js";
 import { Deadline } from "./deadline.js";
 import { TurnEvents } from "./events.js";
 import { announceResult, announceTurn, BlockedByHook, historyForPlugins } from "./hooks.js";
@@ -158,6 +159,8 @@ class AttemptRunner {
       images,
       ...toolResultLimit(attempt),
       callerRetries: this.#hostRetries,
+      earlierCredits: creditsOf(attempt),
+      autoTiers: autoTiers(attempt, lazyPool.autoTier),
       thinkLevel: attempt.thinkLevel,
       reasoningEffort: attempt.reasoningEffort,
       infiniteSessionConfig: attempt.infiniteSessionConfig ?? compactionSettings(attempt.config),
@@ -202,6 +205,11 @@ class AttemptRunner {
   #opening(): HostMessage[] {
     return this.#userMessage ? [...this.#history, this.#userMessage] : this.#history;
   }
+}
+
+function autoTiers({ fastMode }: Attempt, configured?: string): string[] {
+  const isFast = typeof fastMode === "function" ? fastMode() : fastMode;
+  return [isFast ? "fast" : [], configured?.trim().toLowerCase() ?? []].flat();
 }
 
 /** The share of the context that OpenClaw allows one tool result. The library does the cutting. */

@@ -20,12 +20,16 @@ export async function models(agent: Agent, pool: CopilotClientPool): Promise<Rep
     reasoningEfforts.join(",") || "-",
     routed ? "yes" : "no",
   ]);
+  const tiers = offered.flatMap((model) => model.tiers ?? []);
   return {
     ok: true,
     data: { agentId: agent.agentId, models: offered },
     blocks: [
       { heading: `Copilot models for agent ${agent.agentId}` },
       { table: [["Model", "Context", "Input", "Reasoning", "Routed"], ...rows] },
+      ...(tiers.length > 0
+        ? [{ text: `Tiers of auto, for the setting autoTier: ${tiers.join(", ")}` }]
+        : []),
       { text: "To route one to the Copilot runtime: `openclaw copilot setup <model>`" },
     ],
   };

@@ -66,7 +66,10 @@ function accountBlocks(account: Account | null): Block[] {
     name,
     unlimited ? "unlimited" : `${used} of ${entitlement}`,
   ]);
-  return [{ text: describeAccount(account) }, ...table(["Quota", "Used"], quotas)];
+  const spent = account.creditsToday
+    ? [{ text: `Billed since 00:00 UTC: ${account.creditsToday.toFixed(2)} credits.` }]
+    : [];
+  return [{ text: describeAccount(account) }, ...spent, ...table(["Quota", "Used"], quotas)];
 }
 
 function poolBlocks(stats: PoolStats | null): Block[] {
@@ -83,16 +86,30 @@ function poolBlocks(stats: PoolStats | null): Block[] {
       text: `Runtimes: ${runtimes.length}. Attached sessions: ${attachedSessions}. Active turns: ${activeTurns}.`,
     },
     ...table(["PID", "Agent", "Credential"], processes),
-    ...table(["Ended", "Agent", "Model", "Took", "Session", "Outcome"], recentTurns.map(turnRow)),
+    ...table(
+      ["Ended", "Agent", "Model", "Took", "Session", "Outcome", "Credits"],
+      recentTurns.map(turnRow),
+    ),
     ...(lastError ? [{ text: `Last error: ${lastError.message}` }] : []),
   ];
 }
 
-function turnRow({ endedAt, agentId, model, durationMs, session, error }: Turn): string[] {
+function turnRow(turn: Turn): string[] {
+  const { endedAt, agentId, answeredBy, credits, durationMs, session, error } = turn;
+  const model =
+    turn.model.endsWith("/auto") && answeredBy ? `${turn.model} (${answeredBy})` : turn.model;
   // The Swedish locale formats local time as YYYY-MM-DD HH:MM:SS.
   const ended = new Date(endedAt).toLocaleString("sv");
   const took = `${(durationMs / 1000).toFixed(2)} s`;
-  return [ended, agentId, model, took, session ?? "-", error?.code ?? "ok"];
+  return [
+    ended,
+    agentId,
+    model,
+    took,
+    session ?? "-",
+    error?.code ?? "ok",
+    credits?.toFixed(2) ?? "-",
+  ];
 }
 
 function table(header: string[], rows: string[][]): Block[] {

@@ -77,8 +77,21 @@ export function lastAnswer({ messages, usage }: TurnResult): AssistantMessage {
   return last ?? { role: "assistant", id: "empty", text: "", usage };
 }
 
-function pricedUsage({ total, ...tokens }: Usage, model: AnyModel): HostAssistantMessage["usage"] {
-  const usage = { ...tokens, totalTokens: total, cost: { ...NO_USAGE } };
-  if (model.cost) calculateCost(model as HostModel, usage);
+/** In dollars. Without the origin, the host takes a total of 0 for an unknown cost. */
+export function billedCost({
+  credits,
+}: Pick<Usage, "credits">): { total: number; totalOrigin: "provider-billed" } | undefined {
+  return credits === undefined
+    ? undefined
+    : { total: credits / 100, totalOrigin: "provider-billed" };
+}
+
+function pricedUsage(
+  { total, credits, ...tokens }: Usage,
+  model: AnyModel,
+): HostAssistantMessage["usage"] {
+  const billed = billedCost({ credits });
+  const usage = { ...tokens, totalTokens: total, cost: { ...NO_USAGE, ...billed } };
+  if (model.cost && !billed) calculateCost(model as HostModel, usage);
   return usage;
 }

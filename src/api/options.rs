@@ -28,6 +28,32 @@ impl TryFrom<f64> for Millis {
     }
 }
 
+/// AI credits, of $0.01 each.
+#[derive(Clone, Copy, Deserialize, TS)]
+#[serde(try_from = "f64")]
+#[ts(type = "number")]
+pub struct Credits(pub f64);
+
+impl TryFrom<f64> for Credits {
+    type Error = &'static str;
+
+    fn try_from(credits: f64) -> Result<Self, Self::Error> {
+        (credits >= 0.0)
+            .then_some(Self(credits))
+            .ok_or("expected 0 credits or more")
+    }
+}
+
+/// At a cap, a subscription turn stops before its next model call.
+#[derive(Clone, Copy, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct SpendingCap {
+    pub per_turn: Option<Credits>,
+    /// For each agent and UTC day.
+    pub per_day: Option<Credits>,
+}
+
 #[derive(Clone, Copy, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum LogLevel {
@@ -67,6 +93,9 @@ pub struct PoolOptions {
     /// A runtime that answers nothing for this long, not even a ping, is replaced. Default 20,000.
     #[ts(as = "Option<_>", optional)]
     pub unresponsive_timeout_ms: Millis,
+    /// Default: none.
+    #[ts(as = "Option<_>", optional)]
+    pub spending_cap: SpendingCap,
     /// The folder from which the runtime's package is looked up. Default: this package's.
     #[ts(as = "Option<_>", optional)]
     pub install_dir: PathBuf,
@@ -82,6 +111,7 @@ impl Default for PoolOptions {
             max_runtimes: 8,
             inactivity_timeout_ms: seconds(300),
             unresponsive_timeout_ms: seconds(20),
+            spending_cap: SpendingCap::default(),
             install_dir: PathBuf::new(),
         }
     }

@@ -8,7 +8,7 @@ use serde::{
 };
 use ts_rs::TS;
 
-use super::options::Millis;
+use super::options::{Credits, Millis};
 use crate::{
     auth::{AgentLocation, CallerProcess, Credentials},
     flattened::keeping_paths,
@@ -124,6 +124,10 @@ pub struct TurnOptions {
     pub max_tool_result_chars: Option<usize>,
     /// Ends the turn at a provider's first passing failure, with a `retryable` error, for a caller that retries.
     pub caller_retries: Option<bool>,
+    /// What your earlier tries of this turn cost. It counts toward `spendingCap.perTurn`.
+    pub earlier_credits: Option<Credits>,
+    /// For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+    pub auto_tiers: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, TS)]

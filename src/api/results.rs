@@ -137,6 +137,9 @@ pub struct TurnStats {
     /// Milliseconds since the epoch.
     pub ended_at: u128,
     pub duration_ms: u128,
+    /// The model of its last answer, which for `auto` is the one that was picked.
+    pub answered_by: Option<String>,
+    pub credits: Option<f64>,
     pub session: Option<SessionOrigin>,
     pub error: Option<Error>,
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::sync::oneshot;
 
-use super::{control::Control, plan::Plan};
+use super::{control::Control, plan::Plan, spending::Spending};
 use crate::{
     api::{FullTranscript, Outcome, TurnCallbacks, promptly},
     conversation::{Conversation, ResetHandle, Store, remove_crash_leftovers},
@@ -25,6 +25,8 @@ pub struct RunContext {
     pub plan: Plan,
     pub callbacks: Callbacks,
     pub control: Arc<Control>,
+    /// Absent on the user's own endpoint.
+    pub spending: Option<Spending>,
     /// Absent for a one-off session.
     pub reset_handle: Option<Arc<ResetHandle>>,
 }

@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::{
     context::RunContext,
     control::{ABORT_GRACE, Control},
+    spending::Spending,
 };
 use crate::{
     api::{TurnCallbacks, promptly},
@@ -46,6 +47,7 @@ pub struct Driver<'a, 'c> {
     result_limit: ResultLimit,
     callbacks: &'a dyn TurnCallbacks,
     control: &'a Control,
+    spending: Option<&'a Spending>,
     conversation: &'a mut Conversation<'c>,
     inactivity: Duration,
     session: Session,
@@ -67,6 +69,7 @@ pub struct Audience<'a> {
     pub control: &'a Control,
     pub wants_events: bool,
     pub inactivity: Duration,
+    pub spending: Option<&'a Spending>,
 }
 
 impl<'a> Audience<'a> {
@@ -76,6 +79,7 @@ impl<'a> Audience<'a> {
             control: &context.control,
             wants_events: context.plan.has.events,
             inactivity: context.inactivity(),
+            spending: context.spending.as_ref(),
         }
     }
 }
@@ -103,6 +107,7 @@ impl<'a, 'c> Driver<'a, 'c> {
             result_limit,
             callbacks: audience.callbacks,
             control: audience.control,
+            spending: audience.spending,
             conversation,
             inactivity: audience.inactivity,
             session,
@@ -163,6 +168,17 @@ impl<'a, 'c> Driver<'a, 'c> {
                     Event::Answered { data, .. } => {
                         data.final_answer = self.session().take_final_answer()
                     }
+                    Event::Usage(call) => {
+                        if let Some((spending, billed)) = self.spending.zip(call.nano_credits()) {
+                            spending.add(billed);
+                        }
+                    }
+                    // Some calls wait for nothing of ours, such as the one after a call to an unknown tool.
+                    Event::ModelCallBegan => {
+                        if let Some(error) = self.reached_cap() {
+                            self.step(|state| state.fail(error));
+                        }
+                    }
                     _ => {}
                 }
                 self.step(|state| state.handle(event));
@@ -201,9 +217,16 @@ impl<'a, 'c> Driver<'a, 'c> {
                 let returned =
                     returned.unwrap_or_else(|thrown| ToolReturn::unreadable(&thrown.message));
                 let output = SdkToolResult::new(returned, self.result_limit);
+                if self.reached_cap().is_some() {
+                    self.state.end_after_round();
+                }
                 self.step(|state| state.end_tool(run, output));
             }
         }
+    }
+
+    fn reached_cap(&self) -> Option<Error> {
+        self.spending?.check().err()
     }
 
     /// Tools and people may take as long as they like; the caller's signal bounds them.

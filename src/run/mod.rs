@@ -11,6 +11,7 @@ mod driver;
 mod exchange;
 mod plan;
 mod runner;
+mod spending;
 mod summary_request;
 #[cfg(test)]
 mod tests;

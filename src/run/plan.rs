@@ -2,9 +2,12 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use super::budget::Budget;
+use super::{budget::Budget, spending::Spending};
 use crate::{
-    api::{GivenCallbacks, InfiniteSessionConfig, ModelAccess, SessionRequest, TurnOptions},
+    api::{
+        GivenCallbacks, InfiniteSessionConfig, ModelAccess, SessionRequest, SpendingCap,
+        TurnOptions,
+    },
     auth::{self, CallerProcess, Credentials, Identity},
     conversation::ChatFiles,
     error::{Code, Error, Result},
@@ -103,6 +106,7 @@ impl Plan {
                 .unwrap_or_else(|| DEFAULT_SYSTEM_MESSAGE.into()),
             effort: effort
                 .filter(|_| model.reasoning != Some(false) && !self.request_settings.is_complete()),
+            auto_tiers: self.auto_tiers(),
             request: self.request_settings.clone(),
             reasons: model.reasoning == Some(true),
             context_window: model.context_window,
@@ -116,6 +120,20 @@ impl Plan {
             is_subscription: self.is_subscription(),
             by_caller: self.turn_options.caller_retries == Some(true),
         }
+    }
+
+    pub fn spending(&self, cap: SpendingCap) -> Option<Spending> {
+        let home = &self.spec.runtime.identity.agent().home;
+        let earlier = self
+            .turn_options
+            .earlier_credits
+            .map_or(0.0, |credits| credits.0);
+        self.is_subscription()
+            .then(|| Spending::new(cap, home, earlier))
+    }
+
+    fn auto_tiers(&self) -> Vec<String> {
+        self.turn_options.auto_tiers.clone().unwrap_or_default()
     }
 
     pub fn is_subscription(&self) -> bool {
@@ -156,6 +174,7 @@ impl Plan {
             tools: Arc::default(),
             ask_user: false,
             effort: None,
+            auto_tiers: self.auto_tiers(),
             request: self.request_settings.for_summary().into(),
             reasons: false,
             context_window: self.spec.model.context_window,

@@ -100,6 +100,7 @@ impl Runner {
         };
         Arc::new(RunContext {
             reset_handle: plan.files.clone().map(register),
+            spending: plan.spending(self.pool.options.spending_cap),
             pool: self.pool.clone(),
             store: self.store.clone(),
             plan,
@@ -165,6 +166,8 @@ fn turn_stats(plan: &Plan, began: Instant, outcome: &Outcome<TurnResult>) -> Tur
         model: format!("{}/{}", plan.spec.model.provider, plan.spec.model.id),
         ended_at: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis(),
         duration_ms: began.elapsed().as_millis(),
+        answered_by: result.and_then(|result| result.progress.last_model().map(String::from)),
+        credits: result.and_then(|result| result.progress.usage.credits),
         session: result.map(|result| result.session),
         error: outcome.as_ref().err().map(|failure| failure.error.clone()),
     }

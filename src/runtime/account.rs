@@ -13,16 +13,20 @@ use super::{
 use crate::{
     auth::{Auth, Identity},
     error::{Code, Error, Result},
+    ledger::{Ledger, credits},
     secret::{Secret, redact},
 };
 
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct CopilotAccount {
     login: Option<String>,
     host: Option<String>,
     quotas: Vec<Quota>,
+    /// What GitHub has billed this agent since 00:00 UTC, for the calls whose cost it gave.
+    credits_today: Option<f64>,
 }
 
 #[derive(Default, Serialize, Deserialize, TS)]
@@ -46,7 +50,10 @@ pub async fn list_models(runtime: &Runtime, identity: &Identity) -> Result<Vec<C
         )
     };
     let models = listed["models"].as_array().into_iter().flatten();
-    Ok(models.filter(is_usable).map(describe_model).collect())
+    Ok(models
+        .filter(is_usable)
+        .map(|model| describe_model(model, &listed["auto"]))
+        .collect())
 }
 
 /// The largest prompt of a subscription model. For `auto`, or one that is not listed, the largest of any.
@@ -77,6 +84,10 @@ pub async fn describe(runtime: &Runtime, identity: &Identity) -> Result<CopilotA
     Ok(CopilotAccount {
         login: text(&current["login"]).or(text(&current["copilotUser"]["login"])),
         host: text(&current["host"]),
+        credits_today: Ledger::of(&identity.agent().home)
+            .nano_credits_today()
+            .ok()
+            .map(credits),
         quotas: quotas
             .quota_snapshots
             .into_iter()

@@ -196,6 +196,23 @@ pub struct CallUsage {
     pub cache_write_tokens: u64,
     pub finish_reason: Option<String>,
     pub content_filter_triggered: bool,
+    copilot_usage: Option<Bill>,
+    ai_credits_status: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Bill {
+    total_nano_aiu: f64,
+}
+
+impl CallUsage {
+    /// What GitHub billed, in billionths of a credit. `None` if it did not say.
+    pub fn nano_credits(&self) -> Option<u64> {
+        let bill = self.copilot_usage.as_ref()?;
+        (self.ai_credits_status.as_deref() != Some("unavailable"))
+            .then_some(bill.total_nano_aiu as u64)
+    }
 }
 
 #[derive(Debug, Deserialize)]

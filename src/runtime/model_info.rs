@@ -19,9 +19,11 @@ pub struct CopilotModelInfo {
     vision: bool,
     /// Empty for a model without reasoning.
     pub(super) reasoning_efforts: Vec<String>,
+    /// Only for `auto`: the tiers that the account may choose.
+    pub(super) tiers: Option<Vec<String>>,
 }
 
-pub(super) fn describe_model(model: &Value) -> CopilotModelInfo {
+pub(super) fn describe_model(model: &Value, auto: &Value) -> CopilotModelInfo {
     let limit = |name| {
         model["capabilities"]["limits"][name]
             .as_u64()
@@ -31,7 +33,11 @@ pub(super) fn describe_model(model: &Value) -> CopilotModelInfo {
         .as_array()
         .into_iter()
         .flatten();
+    let tiers = auto["tiers"].as_array().into_iter().flatten();
+    let enabled = tiers.filter(|tier| tier["type"] == "auto" && tier["status"]["enabled"] == true);
     CopilotModelInfo {
+        tiers: (model["id"] == "auto")
+            .then(|| enabled.filter_map(|tier| text(&tier["id"])).collect()),
         id: text(&model["id"]).unwrap_or_default(),
         name: text(&model["name"]).unwrap_or_default(),
         context_window: limit("max_context_window_tokens"),

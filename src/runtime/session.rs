@@ -41,6 +41,8 @@ pub struct Settings {
     pub tools: Arc<ToolSet>,
     pub ask_user: bool,
     pub effort: Option<Effort>,
+    /// In order of preference.
+    pub auto_tiers: Vec<String>,
     /// These three are for the proxy.
     pub request: Arc<RequestSettings>,
     pub reasons: bool,
@@ -200,6 +202,10 @@ impl Session {
         if opened["modelState"]["reasoningEffort"] != json!(self.effort(model, settings)) {
             self.set_effort(model, self.effort(model, settings)).await;
         }
+        // So does a tier.
+        if method == "session.resume" || !settings.auto_tiers.is_empty() {
+            self.set_tier(model, settings).await;
+        }
         Ok(())
     }
 
@@ -265,7 +271,27 @@ impl Session {
         if old.effort != new.effort {
             self.set_effort(model, self.effort(model, new)).await;
         }
+        if old.auto_tiers != new.auto_tiers {
+            self.set_tier(model, new).await;
+        }
         Ok(())
+    }
+
+    async fn set_tier(&self, model: &Model, settings: &Settings) {
+        let mut listed = self.runtime.models.get().into_iter().flatten();
+        let Some(tiers) = listed
+            .find(|listed| listed.id == model.id)
+            .and_then(|listed| listed.tiers.as_ref())
+        else {
+            return;
+        };
+        let tier = settings.auto_tiers.iter().find(|tier| tiers.contains(tier));
+        if let Err(error) = self
+            .call("session.model.switchAutoTier", json!({ "autoTier": tier }))
+            .await
+        {
+            tracing::warn!("The tier of auto stays as it was: {error}");
+        }
     }
 
     /// GitHub refuses an effort that it does not list for the model.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::{
+    ledger::credits,
     runtime::{event::CallUsage, session::UserInput},
     tokens::{IMAGE_TOKENS, estimate},
     tools::Image,
@@ -184,6 +185,10 @@ pub struct Usage {
     cache_read: u64,
     cache_write: u64,
     pub total: u64,
+    /// What GitHub billed, in AI credits of $0.01. Absent unless it said so for every call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub credits: Option<f64>,
 }
 
 impl Usage {
@@ -200,6 +205,7 @@ impl Usage {
                 .input_tokens
                 .max(cached)
                 .saturating_add(call.output_tokens),
+            credits: call.nano_credits().map(credits),
         }
     }
 
@@ -209,12 +215,19 @@ impl Usage {
     }
 
     pub fn plus(self, other: Self) -> Self {
+        if self == Self::default() || other == Self::default() {
+            return if self == Self::default() { other } else { self };
+        }
         Self {
             input: self.input.saturating_add(other.input),
             output: self.output.saturating_add(other.output),
             cache_read: self.cache_read.saturating_add(other.cache_read),
             cache_write: self.cache_write.saturating_add(other.cache_write),
             total: self.total.saturating_add(other.total),
+            credits: self
+                .credits
+                .zip(other.credits)
+                .map(|(one, other)| one + other),
         }
     }
 }

@@ -74,6 +74,18 @@ pub struct Progress {
     tools_started: usize,
 }
 
+impl Progress {
+    pub fn last_model(&self) -> Option<&str> {
+        self.messages
+            .iter()
+            .rev()
+            .find_map(|message| match message {
+                Message::Assistant(answer) => answer.model.as_deref(),
+                _ => None,
+            })
+    }
+}
+
 /// What stays the same for a whole turn.
 #[derive(Debug, Default)]
 pub struct TurnRules {
@@ -109,6 +121,7 @@ pub struct TurnState {
     ending: Option<Ending>,
     failure: Option<Error>,
     finish_wanted: bool,
+    ends_after_round: bool,
     has_started: bool,
     text: Shown,
     reasoning: Shown,
@@ -152,6 +165,7 @@ impl TurnState {
         self.failure = None;
         self.unfinished = None;
         self.retried = None;
+        self.ends_after_round = false;
         self.log = LogPosition::Untouched;
         self.context_tokens = context_tokens;
         self.max_context_tokens = max_context_tokens;
@@ -358,6 +372,11 @@ impl TurnState {
         self.answer_tool(run.position, run.request.request_id, output);
     }
 
+    /// Ends this try once the open calls have their results, so that it makes no further model call.
+    pub fn end_after_round(&mut self) {
+        self.ends_after_round = true;
+    }
+
     fn answer_tool(&mut self, position: usize, request_id: String, output: SdkToolResult) {
         let Some(round) = &mut self.round else { return };
         self.context_tokens += estimate(&output.text_result_for_llm);
@@ -374,7 +393,9 @@ impl TurnState {
             .is_some_and(|max| self.context_tokens > max);
         if round.is_answered() && self.finish_wanted {
             self.actions.push_back(Action::BlockModel);
-        } else if round.is_answered() && (is_too_large || round.has_shared_ids()) {
+        } else if round.is_answered()
+            && (is_too_large || self.ends_after_round || round.has_shared_ids())
+        {
             // The runtime would call the model as soon as it had this answer.
             self.ending = Some(Ending::NeedsNewSession);
             return;
