@@ -1,11 +1,12 @@
 // Asks the same session for a final answer, after a turn ran its tools and ended without one.
 import { emitAgentEvent } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { creditsOf } from "./attempt/credits.js";
 import { visibleText } from "./attempt/visible-text.js";
 import { compactionSettings } from "./compaction-settings.js";
 import type { LazyPool } from "./pool.js";
 import { IDENTITY } from "./prompt/guidance.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";
-import { lastAnswer } from "./transcript/to-host.js";
+import { billedCost, lastAnswer } from "./transcript/to-host.js";
 import { runTurnWithoutTools } from "./turn-without-tools.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
@@ -22,6 +23,8 @@ export async function finalizeSettledTurn(
     ...transcript.expectInternalPrompt(),
     infiniteSessionConfig: compactionSettings(attempt.config),
     systemMessage: IDENTITY,
+    earlierCredits: creditsOf(attempt),
+    autoTiers: [pool.autoTier ?? []].flat(),
   });
   const answer = lastAnswer(result);
   // A gateway client's final message is made of these events.
@@ -33,7 +36,7 @@ export async function finalizeSettledTurn(
   }
   return {
     assistant: transcript.toHostAssistant(answer),
-    usage: result.usage,
+    usage: { ...result.usage, cost: billedCost(result.usage) },
     ...transcript.ownership(answer),
   };
 }

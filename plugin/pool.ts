@@ -18,7 +18,7 @@ export class LazyPool {
     { autoTier, ...options }: PoolOptions & { autoTier?: string } = {},
     acquireLocalService?: AcquireLocalService,
   ) {
-    this.autoTier = autoTier;
+    this.autoTier = autoTier?.trim().toLowerCase();
     this.acquireLocalService = acquireLocalService;
     this.#options = { resolveAddresses: resolveByHostPolicy, ...options };
   }

@@ -6,7 +6,8 @@ import { expect, test } from "vitest";
 import { hostFailure } from "../../dist/plugin/failure.js";
 import { FAILURES } from "../rig/failures.mjs";
 import { asksForSummary, callsTo, notingTool } from "../rig/fixtures.mjs";
-import { startLibrary } from "../rig/library.mjs";
+import { GITHUB_TOKEN } from "../rig/github.mjs";
+import { startLibrary, startSubscription } from "../rig/library.mjs";
 import { CHECKOUT } from "../rig/package.mjs";
 
 /** OpenClaw exports no classifier, so this finds one in its build. */
@@ -46,6 +47,18 @@ test("each failure is named after one request, and OpenClaw classes our error as
     expect.soft(REASONS[code], name).toContain(reasonOf(told, "scripted"));
     expect.soft(isOverflow(told.message), name).toBe(code === "COPILOT_CONTEXT_OVERFLOW");
     expect.soft(told.message, name).not.toMatch(/(Context overflow).*\1/);
+  }
+});
+
+test("OpenClaw takes a spending cap for no fault of the provider or the profile", async () => {
+  for (const spendingCap of [{ perTurn: 401 }, { perDay: 0 }]) {
+    const { turn } = await startSubscription({ GH_TOKEN: GITHUB_TOKEN }, { spendingCap });
+    const error = await turn("Go", { earlierCredits: 500 }).catch((thrown) => thrown);
+    const { message } = hostFailure(error, { provider: "github-copilot" });
+    expect([error.code, reasonOf(new Error(message), "github-copilot")]).toEqual([
+      "COPILOT_SPENDING_CAP",
+      null,
+    ]);
   }
 });
 

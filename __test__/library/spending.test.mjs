@@ -88,7 +88,7 @@ test("the day's count is for all chats, survives a restart, and starts again the
   await library.pool.dispose();
   library.pool = await library.openPool();
 
-  expect((await failureOf(turn("Three"))).message).toMatch(/4\.00 credits.*spendingCap\.perDay/);
+  expect((await failureOf(turn("Three"))).message).toContain("spendingCap.perDay");
   expect(model.requests).toHaveLength(2);
   const ledger = join(library.home, "spending.v1.json");
   await writeFile(ledger, "{");
@@ -97,6 +97,25 @@ test("the day's count is for all chats, survives a restart, and starts again the
   await writeFile(ledger, JSON.stringify({ day: yesterday, nanoCredits: 9e9 }));
   await turn("Five");
   expect(await spentToday(library)).toBe(2);
+});
+
+test("a summary in several parts is finished, though its first part passes the cap on a turn", async () => {
+  const library = await subscribe({ spendingCap: { perTurn: 1 } });
+  library.model.respondWith((request) =>
+    asksForSummary(request) ? { text: "They talked.", credits: 2 } : "word ".repeat(8000),
+  );
+  for (let n = 0; n < 4; n++) await library.turn(`Go ${n}`);
+  const small = { provider: "github-copilot", id: GITHUB_MODEL, contextWindow: 16_000 };
+
+  expect((await library.pool.compact({ ...library.request, model: small })).compacted).toBe(true);
+  expect(library.model.requests.filter(asksForSummary).length).toBeGreaterThan(1);
+});
+
+test("an answer that went on past an output limit has the cost of both calls", async () => {
+  const { model, turn } = await subscribe();
+  model.enqueue({ text: "One ", finishReason: "length", credits: 1 }, { text: "two.", credits: 2 });
+
+  expect((await turn("Count")).messages).toMatchObject([{ usage: { credits: 3 } }]);
 });
 
 test("no cap applies to the user's own endpoint", async () => {

@@ -1,5 +1,5 @@
 // Answers at once. The user may ask for `ROUNDS n` of tool calls, a `BURST n` of deltas,
-// `PACED n ms` deltas, or a `SHORT` answer.
+// `PACED n ms` deltas, a `SHORT` answer, or `READS n m`: n calls to OpenClaw's `read`, and then m deltas.
 import { connect, createServer } from "node:net";
 import { listen } from "../../__test__/rig/loopback.mjs";
 import { startModel } from "../../__test__/rig/model.mjs";
@@ -14,12 +14,16 @@ function reply({ messages }) {
     messages.findLastIndex(({ role, tool_calls }) => role === "assistant" && !tool_calls) + 1;
   const current = messages.slice(asked);
   const words = JSON.stringify(current.filter(({ role }) => role === "user"));
-  const [, kind, count, delayMs] = /(ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(words) ?? [];
+  const [, kind, count, second] =
+    /(READS|ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(words) ?? [];
   const rounds = current.filter(({ role }) => role === "tool").length;
+  if (kind === "READS" && rounds < count)
+    return { toolCalls: [{ name: "read", args: { path: "note.txt" } }] };
+  if (kind === "READS") return { text: Array(Number(second)).fill("a "), delayMs: 1 };
   if (kind === "ROUNDS")
     return rounds < count ? { toolCalls: [{ name: "tool_0" }] } : `${rounds} rounds.`;
   if (kind === "BURST" || kind === "PACED")
-    return { text: Array(Number(count)).fill("a "), delayMs: Number(delayMs) };
+    return { text: Array(Number(count)).fill("a "), delayMs: Number(second) };
   return kind === "SHORT" ? "Yes." : ANSWER;
 }
 

@@ -1,53 +1,36 @@
-// A warm turn through a real gateway, from `chat.send` to the final event.
-import { cp } from "node:fs/promises";
-import { join } from "node:path";
-import { provider, route } from "../../__test__/rig/config.mjs";
-import { startGateway } from "../../__test__/rig/gateway.mjs";
-import { createOpenClaw } from "../../__test__/rig/openclaw.mjs";
+// Turns through a real gateway, from `chat.send` to the final event.
+import { startBenchGateway, WITH_FLOOR } from "../gateway.mjs";
 import { interleave, repeat, row, timed } from "../measure.mjs";
 
-const RUNTIMES = { ours: "copilot", "built-in": "openclaw", "host floor": "constant" };
 const ROUNDS = 41;
+const CHATS = 12;
 
-async function send(chat) {
-  const { text, error } = await chat.send("SHORT");
-  if (error || (text && text !== "Yes.")) throw new Error(error ?? text);
+/** The floor's harness gives the same answer to everything. */
+async function send(chat, message = "SHORT", answer = /^Yes\.$/) {
+  const { text, error } = await chat.send(message);
+  if (error || (text && text !== "Yes." && !answer.test(text))) throw new Error(error ?? text);
 }
 
 export async function* measure({ upstream, long }) {
-  const openclaw = await createOpenClaw();
-  await openclaw.installCopilot();
-  await cp(new URL("../constant-harness", import.meta.url), join(openclaw.root, "constant"), {
-    recursive: true,
-  });
-  await openclaw.link(join(openclaw.root, "constant"));
-  for (const runtime of Object.values(RUNTIMES))
-    await openclaw.configure(
-      provider(`on-${runtime}`, upstream),
-      route(`on-${runtime}/m1`, runtime),
-    );
-  const gateway = await startGateway(openclaw);
-  try {
-    const chats = {};
-    for (const [name, runtime] of Object.entries(RUNTIMES))
-      chats[name] = await gateway.openChat({ model: `on-${runtime}/m1`, runtime });
-    const grow = (turns) =>
-      Promise.all(Object.values(chats).map((chat) => repeat(turns, () => send(chat))));
-    async function* compare(work) {
-      const times = await interleave(chats, ROUNDS, (chat) => timed(() => send(chat)));
-      const floor = times["host floor"];
-      yield row(work, "ms", times);
-      yield row("Same, above the host's floor", "ms", {
-        ours: times.ours - floor,
-        "built-in": times["built-in"] - floor,
-      });
-    }
-    await grow(10);
-    yield* compare("Warm turn through a gateway");
-    if (!long) return;
-    await grow(500 - 10 - ROUNDS);
-    yield* compare("Warm turn through a gateway, 1,000-message chat");
-  } finally {
-    await gateway.stop();
+  await using bench = await startBenchGateway(upstream);
+  const chats = {};
+  for (const [name, runtime] of Object.entries(WITH_FLOOR)) {
+    chats[name] = [];
+    await repeat(CHATS + 1, async () => chats[name].push(await bench.openChat(runtime)));
   }
+  const compare = async (work, rounds, act) =>
+    row(work, "ms", await interleave(chats, rounds, (own) => timed(() => act(own))));
+  const grow = (turns) =>
+    Promise.all(Object.values(chats).map(([chat]) => repeat(turns, () => send(chat))));
+  const busy = ([, ...dozen]) =>
+    Promise.all(dozen.map((chat) => send(chat, "READS 2 100", /^(a ){99}a/)));
+
+  await grow(10);
+  yield await compare("Warm turn through a gateway", ROUNDS, ([chat]) => send(chat));
+  for (const own of Object.values(chats)) await busy(own);
+  yield await compare("Five tool rounds", 11, ([, chat]) => send(chat, "READS 5 1", /^a/));
+  yield await compare("A dozen chats at once, two tool rounds and 100 deltas each", 5, busy);
+  if (!long) return;
+  await grow(500 - 10 - ROUNDS);
+  yield await compare("Warm turn, 1,000-message chat", ROUNDS, ([chat]) => send(chat));
 }

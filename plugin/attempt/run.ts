@@ -209,7 +209,7 @@ class AttemptRunner {
 
 function autoTiers({ fastMode }: Attempt, configured?: string): string[] {
   const isFast = typeof fastMode === "function" ? fastMode() : fastMode;
-  return [isFast ? "fast" : [], configured?.trim().toLowerCase() ?? []].flat();
+  return [isFast ? "fast" : [], configured ?? []].flat();
 }
 
 /** The share of the context that OpenClaw allows one tool result. The library does the cutting. */

@@ -8,6 +8,7 @@ use super::{
     context::{RunContext, acquire},
     driver::Audience,
     exchange::{Exchange, Step},
+    spending::Spending,
     summary_request::{Remaining, SYSTEM_MESSAGE},
 };
 use crate::{
@@ -87,6 +88,10 @@ impl<'a> Compactor<'a> {
         let Some(cut) = cut_point(&history, self.budget, keep_tokens) else {
             return Ok(Compaction::skipped(NOTHING));
         };
+        self.context
+            .spending
+            .as_ref()
+            .map_or(Ok(()), Spending::check_day)?;
         let tokens_before = history.tokens(fixed_tokens);
         let kept = history.split_off(cut);
         let text = self.summarize(&history.messages).await?;
@@ -147,6 +152,8 @@ impl<'a> Compactor<'a> {
         let audience = Audience {
             control: &control,
             wants_events: false,
+            // A summary that stopped between its parts would be paid for again at every turn.
+            stops_at_cap: false,
             ..Audience::of(self.context)
         };
         let settings = plan.bare_settings(SYSTEM_MESSAGE);

@@ -48,6 +48,7 @@ pub struct Driver<'a, 'c> {
     callbacks: &'a dyn TurnCallbacks,
     control: &'a Control,
     spending: Option<&'a Spending>,
+    stops_at_cap: bool,
     conversation: &'a mut Conversation<'c>,
     inactivity: Duration,
     session: Session,
@@ -70,6 +71,7 @@ pub struct Audience<'a> {
     pub wants_events: bool,
     pub inactivity: Duration,
     pub spending: Option<&'a Spending>,
+    pub stops_at_cap: bool,
 }
 
 impl<'a> Audience<'a> {
@@ -80,6 +82,7 @@ impl<'a> Audience<'a> {
             wants_events: context.plan.has.events,
             inactivity: context.inactivity(),
             spending: context.spending.as_ref(),
+            stops_at_cap: true,
         }
     }
 }
@@ -108,6 +111,7 @@ impl<'a, 'c> Driver<'a, 'c> {
             callbacks: audience.callbacks,
             control: audience.control,
             spending: audience.spending,
+            stops_at_cap: audience.stops_at_cap,
             conversation,
             inactivity: audience.inactivity,
             session,
@@ -226,7 +230,8 @@ impl<'a, 'c> Driver<'a, 'c> {
     }
 
     fn reached_cap(&self) -> Option<Error> {
-        self.spending?.check().err()
+        let goes_on = self.stops_at_cap && !self.state.is_finish_wanted();
+        self.spending.filter(|_| goes_on)?.check().err()
     }
 
     /// Tools and people may take as long as they like; the caller's signal bounds them.

@@ -110,7 +110,9 @@ impl<'a> Exchange<'a> {
     /// `None` asks for another try.
     async fn try_once(&mut self, conversation: &mut Conversation<'_>) -> Result<Option<Step>> {
         let RunContext { pool, plan, .. } = self.context;
-        self.audience.spending.map_or(Ok(()), Spending::check)?;
+        if self.audience.stops_at_cap {
+            self.audience.spending.map_or(Ok(()), Spending::check)?;
+        }
         let acquired = acquire(pool, &plan.spec.runtime).await?;
         let budget = *self.budget.insert(
             plan.budget(&acquired.runtime, conversation.chosen_model())

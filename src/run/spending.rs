@@ -37,42 +37,41 @@ impl Spending {
         }
     }
 
-    /// Fails if no further model call may be made.
+    /// Fails if the turn may make no further model call.
     pub fn check(&self) -> Result<()> {
-        if let Some(cap) = self.cap.per_turn {
-            let spent = credits(self.nano_credits.load(Ordering::Relaxed));
-            allow(
-                "This turn",
-                self.earlier_credits + spent,
-                cap,
-                "perTurn",
-                "send another message",
-            )?;
+        let spent = self.earlier_credits + credits(self.nano_credits.load(Ordering::Relaxed));
+        if self.cap.per_turn.is_some_and(|Credits(cap)| spent >= cap) {
+            return Err(reached("This turn", "perTurn", "send another message"));
         }
-        if let Some(cap) = self.cap.per_day {
-            let spent = self.ledger.nano_credits_today().map_err(|error| {
-                let path = self.ledger.path().display();
-                let message = format!("Cannot read the day's spending in {path}: {error}. Delete the file to count from 0.");
-                Error::new(Code::StorageFailed, message)
-            })?;
-            allow(
+        self.check_day()
+    }
+
+    pub fn check_day(&self) -> Result<()> {
+        let Some(Credits(cap)) = self.cap.per_day else {
+            return Ok(());
+        };
+        let spent = self.ledger.nano_credits_today().map_err(|error| {
+            let path = self.ledger.path().display();
+            let message = format!(
+                "Cannot read the day's spending in {path}: {error}. Delete the file to count from 0."
+            );
+            Error::new(Code::StorageFailed, message)
+        })?;
+        if credits(spent) >= cap {
+            return Err(reached(
                 "Today this agent",
-                credits(spent),
-                cap,
                 "perDay",
-                "wait for 00:00 UTC",
-            )?;
+                "wait for midnight UTC",
+            ));
         }
         Ok(())
     }
 }
 
-fn allow(who: &str, spent: f64, Credits(cap): Credits, setting: &str, or_else: &str) -> Result<()> {
-    if spent < cap {
-        return Ok(());
-    }
+/// It gives no amount, since OpenClaw would take one such as 401 or 500 for an HTTP status.
+fn reached(who: &str, setting: &str, or_else: &str) -> Error {
     let message = format!(
-        "{who} has spent {spent:.2} credits, and its cap is {cap}. To go on, raise the copilot plugin's `spendingCap.{setting}`, or {or_else}."
+        "{who} has spent all that the copilot plugin's `spendingCap.{setting}` allows. To go on, raise that setting, or {or_else}."
     );
-    Err(Error::new(Code::SpendingCap, message))
+    Error::new(Code::SpendingCap, message)
 }

@@ -641,6 +641,10 @@ impl TurnState {
         self.ending.as_ref()
     }
 
+    pub fn is_finish_wanted(&self) -> bool {
+        self.finish_wanted
+    }
+
     pub fn is_steerable(&self) -> bool {
         self.phase == Phase::Running
             && self.ending.is_none()

@@ -31,6 +31,10 @@ impl TurnState {
         if let Some(earlier) = self.unfinished.take() {
             answer.text.insert_str(0, &earlier.text);
             answer.reasoning.insert_str(0, &earlier.reasoning);
+            // The tokens stay those of the last call, which tell the size of the context.
+            if let Some((usage, earlier)) = answer.usage.as_mut().zip(earlier.usage) {
+                usage.credits = usage.plus(earlier).credits;
+            }
         }
         if answer.stop_reason == Some(StopReason::Length) {
             // The runtime's log keeps the parts apart, with a prompt of its own between them.
