@@ -5,7 +5,7 @@ import type { Attempt } from "../types.js";
 const MAX_RUNS = 1024;
 const byRunId = new Map<string, number>();
 
-export function creditsOf({ runId }: Attempt): number {
+export function creditsOf({ runId }: Pick<Attempt, "runId">): number {
   return byRunId.get(runId) ?? 0;
 }
 
