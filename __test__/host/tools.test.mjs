@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { occurrences } from "../rig/fixtures.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
 import { until } from "../rig/wait.mjs";
 import { GUEST, OWNER } from "../rig/witness.mjs";
