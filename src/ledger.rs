@@ -1,15 +1,17 @@
 //! What GitHub has billed an agent today, kept in its home. A day is a UTC day, as on GitHub's bills.
 
 use std::{
-    fs::File,
+    fs::{File, TryLockError},
     io::{self, Seek, Write},
     path::{Path, PathBuf},
-    time::UNIX_EPOCH,
+    thread::sleep,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use serde::{Deserialize, Serialize};
 
 const SECONDS_PER_DAY: u64 = 24 * 3600;
+const MAX_LOCK_WAIT_MS: u32 = 500;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,7 +37,7 @@ impl Ledger {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
             opened => {
                 let file = opened?;
-                file.lock_shared()?;
+                lock(&file)?;
                 read(&file, today())
             }
         }
@@ -49,7 +51,7 @@ impl Ledger {
             .create(true)
             .truncate(false)
             .open(&self.0)?;
-        file.lock()?;
+        lock(&file)?;
         let day = today();
         let nano_credits = read(&file, day)?.saturating_add(nano_credits);
         let json = serde_json::to_string(&Count { day, nano_credits })?;
@@ -61,6 +63,17 @@ impl Ledger {
 
 pub fn credits(nano_credits: u64) -> f64 {
     nano_credits as f64 / 1e9
+}
+
+/// A holder needs microseconds. One that is suspended must not stop this pool's thread for good.
+fn lock(file: &File) -> io::Result<()> {
+    for _ in 0..MAX_LOCK_WAIT_MS {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(1)),
+            locked => return Ok(locked?),
+        }
+    }
+    Err(io::Error::other("another process has it locked"))
 }
 
 fn today() -> u64 {
@@ -78,4 +91,21 @@ fn read(file: &File, day: u64) -> io::Result<u64> {
     } else {
         0
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_that_is_never_released_is_an_error_and_loses_no_count() {
+        let home = tempfile::tempdir().unwrap();
+        let ledger = Ledger::of(home.path());
+        ledger.add(7).unwrap();
+        let holder = File::open(ledger.path()).unwrap();
+        holder.lock().unwrap();
+        assert!(ledger.add(1).is_err());
+        holder.unlock().unwrap();
+        assert_eq!(ledger.nano_credits_today().unwrap(), 7);
+    }
 }
