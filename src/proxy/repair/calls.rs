@@ -29,9 +29,10 @@ impl Streaming {
         let (name, piece) = (&named["function"]["name"], &named["function"]["arguments"]);
         let opens_object =
             piece.is_object() || present(piece.as_str()).is_some_and(|text| text.starts_with('{'));
-        is_set(&named["id"])
-            || (is_set(&self.name) && self.name != *name)
-            || (opens_object && self.arguments.is_closed())
+        let has_other_name = present(self.name.as_str())
+            .zip(name.as_str())
+            .is_some_and(|(own, other)| !own.eq_ignore_ascii_case(other));
+        is_set(&named["id"]) || has_other_name || (opens_object && self.arguments.is_closed())
     }
 }
 
