@@ -2,6 +2,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createCopilotClientPool } from "@openclaw/copilot";
+import { defaultModel } from "../rig/config.mjs";
 import { startConnectProxy } from "../rig/connect-proxy.mjs";
 import { filesHolding } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
@@ -130,7 +131,9 @@ test("what GitHub billed is OpenClaw's cost, the cap stops a loop, and /fast pic
     settings({ spendingCap: { perTurn: 5 }, autoTier: "efficiency" }),
     settings({ spendingCap: null, autoTier: null }),
   );
-  const chat = await gateway.openChat({ model: MODELS.auto });
+  // A chat can pick only from OpenClaw's catalog, which may be from before this token was set.
+  await configureForTest(host, defaultModel(MODELS.auto), defaultModel(MODELS.byok));
+  const chat = await gateway.openChat();
   await converse(host, chat, "Hello", [
     { ...READ_NOTES, credits: 1 },
     { text: "Hi.", credits: 3 },
