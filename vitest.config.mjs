@@ -2,6 +2,22 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { PACKAGE } from "./__test__/rig/package.mjs";
 
+/** Each worker keeps its modules, so that its files share one gateway. */
+const SHARING_A_GATEWAY = { isolate: false };
+
+const slowProject = (name, settings) => ({
+  extends: true,
+  test: {
+    name,
+    include: [`__test__/${name}/*.test.mjs`],
+    // A gateway takes over 1 GB.
+    maxWorkers: 2,
+    testTimeout: 180_000,
+    hookTimeout: 300_000,
+    ...settings,
+  },
+});
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -29,30 +45,10 @@ export default defineConfig({
           hookTimeout: 30_000,
         },
       },
-      {
-        extends: true,
-        test: {
-          name: "host",
-          include: ["__test__/{host,parity}/**/*.test.mjs"],
-          // One worker that keeps its modules, so that all files share one gateway.
-          isolate: false,
-          maxWorkers: 1,
-          sequence: { groupOrder: 1 },
-          testTimeout: 180_000,
-          hookTimeout: 300_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "package",
-          include: ["__test__/package/*.test.mjs"],
-          maxWorkers: 1,
-          sequence: { groupOrder: 2 },
-          testTimeout: 180_000,
-          hookTimeout: 300_000,
-        },
-      },
+      slowProject("host", { ...SHARING_A_GATEWAY, sequence: { groupOrder: 1 } }),
+      slowProject("package", { sequence: { groupOrder: 2 } }),
+      slowProject("parity", { ...SHARING_A_GATEWAY, sequence: { groupOrder: 3 } }),
+      slowProject("installs", { sequence: { groupOrder: 4 }, testTimeout: 600_000 }),
     ],
   },
 });

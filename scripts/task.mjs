@@ -14,6 +14,12 @@ const program = (file) => async (args) => {
   await run("node", [file, ...args]);
 };
 
+/** Arguments go to vitest. */
+const testProject = (name) => async (args) => {
+  await build();
+  await run("vitest", ["run", `--project=${name}`, ...args]);
+};
+
 const TASKS = {
   build,
   compile: compileTypeScript,
@@ -23,12 +29,18 @@ const TASKS = {
   bench: program("bench/main.mjs"),
   soak: program("__test__/soak/main.mjs"),
   walk: program("__test__/walk/main.mjs"),
+  parity: testProject("parity"),
+  installs: testProject("installs"),
 
-  /** Arguments go to vitest, and then only vitest runs. */
+  /** Arguments go to vitest, which then runs alone and on any project. */
   async test(args) {
     await build();
-    if (args.length === 0) await testRust();
-    await run("vitest", ["run", ...args]);
+    if (args.length > 0) return run("vitest", ["run", ...args]);
+    await testRust();
+    await run("vitest", [
+      "run",
+      ...["unit", "library", "host", "package"].map((name) => `--project=${name}`),
+    ]);
   },
 
   /** The tests that need no gateway, on a debug build. Arguments are as for `test`. */

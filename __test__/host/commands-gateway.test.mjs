@@ -33,7 +33,7 @@ test("status reports the running gateway's processes, turns and errors, in the t
 
   const answer = await ask("/copilot status");
   expect(answer).toMatch(new RegExp(`^${pid} +main +BYOK$`, "m"));
-  expect(answer).toMatch(/m1 +\d+\.\d\d s +\w+ +ok$/m);
+  expect(answer).toMatch(/m1 +\d+\.\d\d s +\w+ +ok +-$/m);
   expect(answer).toContain("Last error: The provider refused the call (HTTP 400)");
   expect(answer).not.toContain(BYOK_KEY);
 });

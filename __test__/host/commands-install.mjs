@@ -7,7 +7,6 @@ import { BYOK_KEY } from "../rig/config.mjs";
 import { GITHUB_TOKEN, startGitHub } from "../rig/github.mjs";
 import { startModel } from "../rig/model.mjs";
 import { createOpenClaw } from "../rig/openclaw.mjs";
-import { stagePackage } from "../rig/package.mjs";
 
 export function useInstall() {
   const install = {};
@@ -17,7 +16,7 @@ export function useInstall() {
     const model = await startModel();
     const github = await startGitHub(model);
     const openclaw = await createOpenClaw({ env: github.env });
-    const pluginDir = await stagePackage(join(openclaw.root, "copilot"));
+    const pluginDir = await openclaw.stageCopilot();
     await openclaw.configure({
       plugins: { load: { paths: [pluginDir] }, entries: { copilot: { enabled: true } } },
     });

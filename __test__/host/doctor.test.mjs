@@ -1,5 +1,5 @@
 import { glob, mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { inspectConfig } from "../../dist/lib/index.cjs";
 import { BYOK_KEY, defaultModel, provider, route } from "../rig/config.mjs";
@@ -15,7 +15,7 @@ const failures = ({ json }) => json.checks.filter(({ status }) => status === "fa
 const matching = (pattern) => expect.stringMatching(pattern);
 
 async function takeAway(pattern) {
-  for await (const path of glob(join(install.pluginDir, pattern))) {
+  for await (const path of glob(pattern)) {
     const aside = join(install.openclaw.root, "taken-away");
     await rename(path, aside);
     onTestFinished(() => rename(aside, path));
@@ -179,7 +179,7 @@ test("a home that cannot be written and a config with no route are each named wi
 
 test("a missing runtime is named once, with the command that installs it", async () => {
   await install.openclaw.configure(route(AUTO));
-  await takeAway("node_modules/@github");
+  await takeAway(dirname(install.openclaw.fallbackRuntime));
   const run = await doctor("--probe --json", { env: { GH_TOKEN: GITHUB_TOKEN } });
 
   expect(failures(run)).toMatchObject([
@@ -194,7 +194,7 @@ test("a missing runtime is named once, with the command that installs it", async
 
 test("a missing binary is named, with how to get one", async () => {
   await install.openclaw.configure(route(AUTO));
-  await takeAway("*.node");
+  await takeAway(join(install.pluginDir, "*.node"));
   const { code, stdout } = await doctor("");
 
   expect(stdout).toMatch(/✗ addon +COPILOT_BINARY_MISSING.*openclaw plugins install/);

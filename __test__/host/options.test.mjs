@@ -41,8 +41,11 @@ describe("runCopilotAttempt", () => {
     const { installDir, launches } = await installRuntimeTap({ offline: true });
     const pool = { installDir, inactivityTimeoutMs: 200 };
 
-    // No runtime is behind this tap, so the turn cannot succeed.
-    await runTapped({ model: "auto", auth: OWN_TOKEN, pool }).catch(() => {});
+    // No runtime is behind this tap, so OpenClaw retries the turn until it is stopped.
+    const run = runTapped({ model: "auto", auth: OWN_TOKEN, pool }).catch(() => {});
+    await until(() => launches().length > 0, { timeoutMs: 60_000 });
+    await host.witness.call("stopRun");
+    await run;
 
     expect(launches()[0].env).toMatchObject({
       COPILOT_GH_HOST: "acme.ghe.com",

@@ -1,5 +1,5 @@
 // What needs the gateway to stop. Starting it is slow, so each test checks several things.
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { glob, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -7,6 +7,7 @@ import { BYOK_KEY } from "../rig/config.mjs";
 import { filesHolding, occurrences } from "../rig/fixtures.mjs";
 import { GITHUB_MODEL, GITHUB_TOKEN } from "../rig/github.mjs";
 import { MODELS, useHost } from "../rig/host.mjs";
+import { RUNTIME_PACKAGE } from "../rig/package.mjs";
 import { descendants, isAlive, runtimeProcesses } from "../rig/processes.mjs";
 import { until } from "../rig/wait.mjs";
 import {
@@ -75,7 +76,7 @@ test("without a gateway, a turn runs, a missing runtime is named, and the fallba
   expect(stderr).not.toMatch(/dispose hook failed/);
   expect(model.requests.map(({ runtime }) => runtime)).toEqual(["copilot", "copilot"]);
 
-  const installed = await findRuntimePackage(openclaw);
+  const installed = findRuntimePackage(openclaw);
   const aside = join(openclaw.root, "runtime-aside");
   await rename(installed, aside);
   onTestFinished(() => rename(aside, installed));
@@ -85,7 +86,7 @@ test("without a gateway, a turn runs, a missing runtime is named, and the fallba
     /COPILOT_SDK_MISSING.*openclaw plugins install @openclaw\/copilot/,
   );
 
-  const recording = await installRecordingFallback(openclaw, installed, aside);
+  const recording = await installRecordingFallback(openclaw, aside);
   script();
   expect((await openclaw.agent("When is the launch?")).text).toBe("The launch is on Thursday.");
 
@@ -98,18 +99,14 @@ test("without a gateway, a turn runs, a missing runtime is named, and the fallba
   expect(await readFile(openclaw.logFile, "utf8")).not.toContain(BYOK_KEY);
 });
 
-async function findRuntimePackage({ root, stateDir }) {
-  for (const cwd of [join(root, "copilot"), join(stateDir, "npm")].filter(existsSync)) {
-    const pattern = "**/@github/copilot-sdk-*/package.json";
-    for await (const path of glob(pattern, { cwd })) return join(cwd, dirname(path));
-  }
+function findRuntimePackage({ stateDir, fallbackRuntime }) {
+  if (existsSync(fallbackRuntime)) return fallbackRuntime;
+  return globSync(join(stateDir, "npm/**", RUNTIME_PACKAGE))[0];
 }
 
 /** Puts a script in the fallback folder that records what it is given, and runs the real runtime. */
-async function installRecordingFallback({ root, stateDir }, installed, real) {
-  const fallback = join(stateDir, "npm-runtime");
-  onTestFinished(() => rm(fallback, { recursive: true }));
-  const dir = join(fallback, "copilot", installed.slice(installed.lastIndexOf("node_modules")));
+async function installRecordingFallback({ root, fallbackRuntime: dir }, real) {
+  onTestFinished(() => rm(dir, { recursive: true }));
   const [executable] = await Array.fromAsync(glob("prebuilds/*/copilot-runtime", { cwd: real }));
   const recording = join(root, "runtime-input.txt");
   const script = `#!/bin/sh

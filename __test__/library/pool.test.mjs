@@ -5,9 +5,9 @@ import { expect, test } from "vitest";
 import { BYOK_KEY } from "../rig/config.mjs";
 import { byokModel, callsTo, filesHolding, notingTool } from "../rig/fixtures.mjs";
 import { startLibrary } from "../rig/library.mjs";
-import { CHECKOUT } from "../rig/package.mjs";
+import { CHECKOUT, RUNTIME_PACKAGE } from "../rig/package.mjs";
 import { isAlive } from "../rig/processes.mjs";
-import { installRuntimeTap, RUNTIME_PACKAGE } from "../rig/runtime-tap.mjs";
+import { installRuntimeTap } from "../rig/runtime-tap.mjs";
 import { scratchDir } from "../rig/scratch.mjs";
 import { gate, until } from "../rig/wait.mjs";
 

@@ -6,8 +6,8 @@ import { expect, test } from "vitest";
 import { GITHUB_TOKEN } from "../rig/github.mjs";
 import { byokModel, callsTo, notingTool } from "../rig/fixtures.mjs";
 import { startLibrary, startSubscription } from "../rig/library.mjs";
-import { CHECKOUT } from "../rig/package.mjs";
-import { installRuntimeTap, RUNTIME_PACKAGE } from "../rig/runtime-tap.mjs";
+import { CHECKOUT, RUNTIME_PACKAGE } from "../rig/package.mjs";
+import { installRuntimeTap } from "../rig/runtime-tap.mjs";
 import { memoryTranscript } from "../rig/transcript.mjs";
 
 const schemaOf = (name) =>

@@ -1,4 +1,4 @@
-// The one installed OpenClaw, gateway, model and GitHub stand-in that all host tests share.
+// The one installed OpenClaw, gateway, model and GitHub stand-in that a worker's host tests share.
 //
 //   const host = useHost();   // at the top of a test file
 //   test("answers", async () => {

@@ -14,7 +14,7 @@ import { dirname, join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { mergePatch, QUIET } from "./config.mjs";
 import { runtimeEnv } from "./env.mjs";
-import { CHECKOUT, packTarball, stagePackage } from "./package.mjs";
+import { CHECKOUT, packTarball, RUNTIME_PACKAGE, stagePackage } from "./package.mjs";
 import { scratchDir } from "./scratch.mjs";
 
 const CLI = join(CHECKOUT, "node_modules/openclaw/openclaw.mjs");
@@ -48,6 +48,7 @@ class OpenClaw {
     this.stateDir = join(this.home, ".openclaw");
     this.workspace = join(this.stateDir, "workspace");
     this.agentDir = join(this.stateDir, "agents/main/agent");
+    this.fallbackRuntime = join(this.stateDir, "npm-runtime/copilot", RUNTIME_PACKAGE);
     this.configFile = join(this.stateDir, "openclaw.json");
     this.env = {
       ...inherited(SYSTEM_VARIABLE),
@@ -100,7 +101,14 @@ class OpenClaw {
 
   /** Links a copy of the built files, which is quicker and needs no registry. */
   async linkCopilot() {
-    await this.link(await stagePackage(join(this.root, "copilot")));
+    await this.link(await this.stageCopilot());
+  }
+
+  /** Returns the plugin's folder. The runtime is in the fallback folder, which OpenClaw does not copy on each load. */
+  async stageCopilot() {
+    await mkdir(dirname(this.fallbackRuntime), { recursive: true });
+    await symlink(join(CHECKOUT, RUNTIME_PACKAGE), this.fallbackRuntime, "junction");
+    return stagePackage(join(this.root, "copilot"));
   }
 
   /** Installs a plugin's tarball as a user would. Its dependencies come from the npm registry. */

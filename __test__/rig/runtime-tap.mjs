@@ -12,11 +12,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CHECKOUT } from "./package.mjs";
+import { CHECKOUT, PLATFORM, RUNTIME_PACKAGE } from "./package.mjs";
 import { scratchDir } from "./scratch.mjs";
 
-const PLATFORM = `${process.platform}-${process.arch}`;
-export const RUNTIME_PACKAGE = join("node_modules", "@github", `copilot-sdk-${PLATFORM}`);
 const EXECUTABLE = join(RUNTIME_PACKAGE, "prebuilds", PLATFORM, "copilot-runtime");
 
 export async function installRuntimeTap({ version = "1.0.34", ...faults } = {}) {

@@ -1,9 +1,6 @@
 // The walk's own OpenClaw: one tool, a short prompt and small context windows.
-import { cp, glob, readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { defaultModel, provider, route } from "../rig/config.mjs";
 import { createOpenClaw } from "../rig/openclaw.mjs";
-import { PACKAGE } from "../rig/package.mjs";
 import { OWNER, WITNESS_CONFIG, WITNESS_ENV } from "../rig/witness.mjs";
 
 export const WINDOWS = { m1: 40_000, m2: 32_000 };
@@ -35,7 +32,7 @@ const SETTINGS = {
 /** Each runtime has a provider of its own name. */
 export async function createHost(model, runtime) {
   const openclaw = await createOpenClaw({ env: WITNESS_ENV });
-  const plugin = await stage(join(openclaw.root, "copilot"));
+  const plugin = await openclaw.stageCopilot();
   const paths = [...WITNESS_CONFIG.plugins.load.paths, plugin];
   await openclaw.configure(
     WITNESS_CONFIG,
@@ -48,13 +45,4 @@ export async function createHost(model, runtime) {
     defaultModel(`on-${runtime}/m1`),
   );
   return openclaw;
-}
-
-/** Copies the shipped files of the package under test, which need not be this checkout. */
-async function stage(dir) {
-  const manifest = JSON.parse(await readFile(join(PACKAGE, "package.json"), "utf8"));
-  const runtimes = Object.keys(manifest.optionalDependencies).map((name) => `node_modules/${name}`);
-  for await (const path of glob(["package.json", ...manifest.files, ...runtimes], { cwd: PACKAGE }))
-    await cp(join(PACKAGE, path), join(dir, path), { recursive: true });
-  return dir;
 }

@@ -49,11 +49,17 @@ export default {
       }),
     });
 
+    let lastRun;
     const methods = {
       record: () => record,
       forget: () => record.splice(0),
       receive: (message) => receive(config(), message),
-      run: (params) => api.runtime.agent.runEmbeddedAgent({ config: config(), ...params }),
+      run(params) {
+        lastRun = new AbortController();
+        const abortSignal = lastRun.signal;
+        return api.runtime.agent.runEmbeddedAgent({ config: config(), abortSignal, ...params });
+      },
+      stopRun: () => lastRun.abort(),
       wrap: (options) => note("wrap", { options }),
       steer,
       rollBackDeletion: (session) => rollBackDeletion(config, session),

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { defaultModel, provider, route } from "../rig/config.mjs";
 import { occurrences } from "../rig/fixtures.mjs";
 import { GITHUB_TOKEN } from "../rig/github.mjs";
-import { copilot, useInstall } from "./commands-install.mjs";
+import { copilot, useInstall } from "../host/commands-install.mjs";
 
 const install = useInstall();
 

@@ -1,8 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../rig/package.mjs";
-import { createOpenClawForTest, expectMainJobToRun, runMainJob } from "./main-job.mjs";
-import { startRegistry } from "./registry.mjs";
+import { createOpenClawForTest, expectMainJobToRun, runMainJob } from "../package/main-job.mjs";
+import { startRegistry } from "../package/registry.mjs";
 
 test("OpenClaw runs a turn from the `npm pack` tarball", async () => {
   const openclaw = await createOpenClawForTest();

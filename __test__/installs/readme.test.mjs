@@ -6,7 +6,7 @@ import { startModel } from "../rig/model.mjs";
 import { createOpenClaw, registryEnv } from "../rig/openclaw.mjs";
 import { CHECKOUT, packTarball } from "../rig/package.mjs";
 
-test("the README's commands, as written, lead to a first reply", { timeout: 600_000 }, async () => {
+test("the README's commands, as written, lead to a first reply", async () => {
   const model = await startModel();
   const github = await startGitHub(model);
   // The README offers GH_TOKEN in place of the login, which needs a browser.

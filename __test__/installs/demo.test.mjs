@@ -1,0 +1,11 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { CHECKOUT } from "../rig/package.mjs";
+
+test("`npm start` holds a chat with a tool call, with no account", async () => {
+  const { stdout } = await promisify(execFile)("npm", ["start"], { cwd: CHECKOUT });
+
+  expect(stdout).toMatch(/Tool: read.*Agent:.*Thursday at 09:30.*Agent:.*lemon cake/s);
+  expect(stdout).toContain("Both turns ran on the Copilot runtime");
+});
