@@ -113,6 +113,10 @@ export type CompactRequest = {
    */
   inactivityTimeoutMs?: Millis;
   /**
+   * For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+   */
+  autoTiers?: Array<string>;
+  /**
    * A string names a subscription model, with or without `github-copilot/`.
    */
   model: string | CopilotModel;
@@ -841,6 +845,10 @@ export type SessionRequest = {
    */
   inactivityTimeoutMs?: Millis;
   /**
+   * For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+   */
+  autoTiers?: Array<string>;
+  /**
    * A string names a subscription model, with or without `github-copilot/`.
    */
   model: string | CopilotModel;
@@ -1092,6 +1100,10 @@ export type TurnRequest = {
    */
   inactivityTimeoutMs?: Millis;
   /**
+   * For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+   */
+  autoTiers?: Array<string>;
+  /**
    * A string names a subscription model, with or without `github-copilot/`.
    */
   model: string | CopilotModel;
@@ -1143,10 +1155,6 @@ export type TurnRequest = {
    * What your earlier tries of this turn cost. It counts toward `spendingCap.perTurn`.
    */
   earlierCredits?: Credits;
-  /**
-   * For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
-   */
-  autoTiers?: Array<string>;
 };
 
 export type TurnResult = {

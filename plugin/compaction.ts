@@ -39,6 +39,7 @@ export async function compact(
       ...access,
       requestSettings,
       inactivityTimeoutMs,
+      autoTiers: pool.autoTiers,
       ...new ChatTranscript({ ...params, model }).sessionRequest(),
       sessionId,
       infiniteSessionConfig: compactionSettings(params.config),

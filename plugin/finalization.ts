@@ -24,7 +24,6 @@ export async function finalizeSettledTurn(
     infiniteSessionConfig: compactionSettings(attempt.config),
     systemMessage: IDENTITY,
     earlierCredits: creditsOf(attempt),
-    autoTiers: [pool.autoTier ?? []].flat(),
   });
   const answer = lastAnswer(result);
   // A gateway client's final message is made of these events.

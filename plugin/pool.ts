@@ -7,8 +7,8 @@ import { publishPool } from "./published-pools.js";
 export class LazyPool {
   /** The host's, for a model whose server it starts. */
   readonly acquireLocalService?: AcquireLocalService;
-  /** The tier of `auto` for a turn that is not in fast mode. */
-  readonly autoTier?: string;
+  /** The configured tier of `auto`, if there is one. */
+  readonly autoTiers: string[];
   readonly #options: PoolOptions;
   #opening?: Promise<CopilotClientPool>;
   #unpublish?: () => void;
@@ -18,7 +18,7 @@ export class LazyPool {
     { autoTier, ...options }: PoolOptions & { autoTier?: string } = {},
     acquireLocalService?: AcquireLocalService,
   ) {
-    this.autoTier = autoTier?.trim().toLowerCase();
+    this.autoTiers = autoTier ? [autoTier.trim().toLowerCase()] : [];
     this.acquireLocalService = acquireLocalService;
     this.#options = { resolveAddresses: resolveByHostPolicy, ...options };
   }

@@ -32,7 +32,15 @@ export async function runTurnWithoutTools(
   using _service = await holdLocalService(pool.acquireLocalService, model.config, access, signal);
   params.assertCurrent?.();
   return await client
-    .runTurn({ ...access, ...settings, ...request, prompt, thinkLevel, signal })
+    .runTurn({
+      ...access,
+      ...settings,
+      ...request,
+      autoTiers: pool.autoTiers,
+      prompt,
+      thinkLevel,
+      signal,
+    })
     .catch((error: unknown) => {
       throw hostFailure(timeout.aborted ? timeout.reason : error, { provider, model: modelId });
     });

@@ -142,6 +142,11 @@ test("what GitHub billed is OpenClaw's cost, the cap stops a loop, and /fast pic
   const cost = async () =>
     (await gateway.client.request("sessions.usage", { key: chat.sessionKey })).totals.totalCost;
   await expect.poll(cost, { timeout: 60_000 }).toBeCloseTo(0.04, 6);
+  expect((await chat.send("/usage cost")).text).toMatch(/Session \$0\.04/);
+  expect((await chat.send("/status")).text).toMatch(/Cost: \$0\.04/);
+  expect(await chat.history()).toContainEqual(
+    expect.objectContaining({ model: "auto", responseModel: GITHUB_MODEL }),
+  );
 
   await chat.patch({ fastMode: true });
   model.reset();

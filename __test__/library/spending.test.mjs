@@ -139,6 +139,8 @@ test("auto is asked for the first tier that the account lists, also after a rest
   await library.pool.dispose();
   library.pool = await library.openPool();
   expect(await tierFor()).toBeUndefined();
+  await library.pool.compact({ ...library.request, autoTiers: ["efficiency"] });
+  expect(github.tier).toBe("efficiency");
   const [auto] = await library.pool.listModels({ copilotHome: library.home });
   expect(auto.tiers).toEqual(["balance", "efficiency", "fast"]);
 });

@@ -160,7 +160,7 @@ class AttemptRunner {
       ...toolResultLimit(attempt),
       callerRetries: this.#hostRetries,
       earlierCredits: creditsOf(attempt),
-      autoTiers: autoTiers(attempt, lazyPool.autoTier),
+      autoTiers: autoTiers(attempt, lazyPool.autoTiers),
       thinkLevel: attempt.thinkLevel,
       reasoningEffort: attempt.reasoningEffort,
       infiniteSessionConfig: attempt.infiniteSessionConfig ?? compactionSettings(attempt.config),
@@ -207,9 +207,9 @@ class AttemptRunner {
   }
 }
 
-function autoTiers({ fastMode }: Attempt, configured?: string): string[] {
+function autoTiers({ fastMode }: Attempt, configured: string[]): string[] {
   const isFast = typeof fastMode === "function" ? fastMode() : fastMode;
-  return [isFast ? "fast" : [], configured ?? []].flat();
+  return isFast ? ["fast", ...configured] : configured;
 }
 
 /** The share of the context that OpenClaw allows one tool result. The library does the cutting. */

@@ -85,6 +85,8 @@ pub struct SessionRequest {
     pub request_settings: Option<RequestSettings>,
     /// Replaces the pool's, for this call.
     pub inactivity_timeout_ms: Option<Millis>,
+    /// For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
+    pub auto_tiers: Option<Vec<String>>,
 }
 
 /// When a conversation is compacted. A share is of the model's prompt limit.
@@ -126,8 +128,6 @@ pub struct TurnOptions {
     pub caller_retries: Option<bool>,
     /// What your earlier tries of this turn cost. It counts toward `spendingCap.perTurn`.
     pub earlier_credits: Option<Credits>,
-    /// For the model `auto`: the first of these that the account lists is used, or else GitHub's default.
-    pub auto_tiers: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, TS)]

@@ -33,6 +33,7 @@ pub struct Plan {
     pub files: Option<ChatFiles>,
     pub has: GivenCallbacks,
     pub inactivity: Option<Duration>,
+    auto_tiers: Vec<String>,
     compaction: InfiniteSessionConfig,
     request_settings: Arc<RequestSettings>,
     session_options: Options,
@@ -63,6 +64,7 @@ impl Plan {
                 .session_id
                 .map(|id| ChatFiles::new(agent, &id))
                 .transpose()?,
+            auto_tiers: request.auto_tiers.unwrap_or_default(),
             compaction: request.infinite_session_config.unwrap_or_default(),
             session_options: Options {
                 telemetry: request.enable_session_telemetry == Some(true),
@@ -106,7 +108,7 @@ impl Plan {
                 .unwrap_or_else(|| DEFAULT_SYSTEM_MESSAGE.into()),
             effort: effort
                 .filter(|_| model.reasoning != Some(false) && !self.request_settings.is_complete()),
-            auto_tiers: self.auto_tiers(),
+            auto_tiers: self.auto_tiers.clone(),
             request: self.request_settings.clone(),
             reasons: model.reasoning == Some(true),
             context_window: model.context_window,
@@ -130,10 +132,6 @@ impl Plan {
             .map_or(0.0, |credits| credits.0);
         self.is_subscription()
             .then(|| Spending::new(cap, home, earlier))
-    }
-
-    fn auto_tiers(&self) -> Vec<String> {
-        self.turn_options.auto_tiers.clone().unwrap_or_default()
     }
 
     pub fn is_subscription(&self) -> bool {
@@ -174,7 +172,7 @@ impl Plan {
             tools: Arc::default(),
             ask_user: false,
             effort: None,
-            auto_tiers: self.auto_tiers(),
+            auto_tiers: self.auto_tiers.clone(),
             request: self.request_settings.for_summary().into(),
             reasons: false,
             context_window: self.spec.model.context_window,
