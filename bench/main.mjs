@@ -7,7 +7,7 @@ import { scratchDir } from "../__test__/rig/scratch.mjs";
 import { startUpstream } from "./upstream.mjs";
 
 const QUICK_SUITES = ["warm", "turns", "proxy"];
-const LONG_SUITES = ["scaling", "gateway", "cache", "first-token", "local"];
+const LONG_SUITES = ["scaling", "history", "gateway", "cache", "first-token", "local"];
 
 const { values, positionals } = parseArgs({
   options: { json: { type: "boolean" }, long: { type: "boolean" } },

@@ -43,6 +43,18 @@ export function row(work, unit, { ours, ...against }, more) {
   return { work, unit, ours, against, ...more };
 }
 
+/** Each case makes its input for a scale, and returns the call to time. A ratio of 10 is linear. */
+export async function* atTenTimes(cases) {
+  const scales = { ours: 1, "ten times the size": 10 };
+  for (const [work, prepare] of Object.entries(cases)) {
+    yield row(
+      work,
+      "ms",
+      await interleave(scales, 5, async (scale) => timed(await prepare(scale))),
+    );
+  }
+}
+
 export async function repeat(count, work) {
   for (let at = 0; at < count; at++) await work(at);
 }

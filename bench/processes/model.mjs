@@ -1,10 +1,11 @@
 // Answers at once. The user may ask for `ROUNDS n` of tool calls, a `BURST n` of deltas,
-// `PACED n ms` deltas, a `SHORT` answer, or `READS n m`: n calls to OpenClaw's `read`, and then m deltas.
+// `PACED n ms` deltas, a `SHORT` answer, an error with an `ECHO n` of n bytes of keys, or `READS n m`:
+// n calls to OpenClaw's `read`, and then m deltas.
 import { connect, createServer } from "node:net";
 import { listen } from "../../__test__/rig/loopback.mjs";
 import { startModel } from "../../__test__/rig/model.mjs";
 import { createCertificates } from "../../__test__/rig/tls.mjs";
-import { ANSWER } from "../workload.mjs";
+import { ANSWER, KEY } from "../workload.mjs";
 
 const ONE_WAY_MS = 15;
 
@@ -15,11 +16,13 @@ function reply({ messages }) {
   const current = messages.slice(asked);
   const words = JSON.stringify(current.filter(({ role }) => role === "user"));
   const [, kind, count, second] =
-    /(READS|ROUNDS|BURST|PACED|SHORT) ?(\d*) ?(\d*)/.exec(words) ?? [];
+    /(READS|ROUNDS|BURST|PACED|SHORT|ECHO) ?(\d*) ?(\d*)/.exec(words) ?? [];
   const rounds = current.filter(({ role }) => role === "tool").length;
   if (kind === "READS" && rounds < count)
     return { toolCalls: [{ name: "read", args: { path: "note.txt" } }] };
   if (kind === "READS") return { text: Array(Number(second)).fill("a "), delayMs: 1 };
+  if (kind === "ECHO")
+    return { status: 400, body: { error: { message: "".padEnd(Number(count), `${KEY} `) } } };
   if (kind === "ROUNDS")
     return rounds < count ? { toolCalls: [{ name: "tool_0" }] } : `${rounds} rounds.`;
   if (kind === "BURST" || kind === "PACED")

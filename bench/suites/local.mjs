@@ -4,7 +4,7 @@ import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { defaultModel, provider, route } from "../../__test__/rig/config.mjs";
 import { createOpenClaw } from "../../__test__/rig/openclaw.mjs";
-import { RUNTIME_PACKAGE } from "../../__test__/rig/runtime-tap.mjs";
+import { RUNTIME_PACKAGE } from "../../__test__/rig/package.mjs";
 import { interleave, row, timed } from "../measure.mjs";
 
 async function install(upstream, runtime) {
@@ -26,7 +26,7 @@ export async function* measure({ upstream }) {
     await install(upstream, "copilot"),
     await install(upstream, "openclaw"),
   ];
-  const moved = join(fallback.stateDir, "npm-runtime/copilot", RUNTIME_PACKAGE);
+  const moved = fallback.fallbackRuntime;
   const [installed] = globSync(join(fallback.stateDir, "npm/**", RUNTIME_PACKAGE));
   await mkdir(dirname(moved), { recursive: true });
   await rename(installed, moved);

@@ -1,10 +1,9 @@
-// Each public function at its usual size and at ten times that. A ratio of 10 is linear.
+// Each public function at its usual size and at ten times that.
 import { randomUUID } from "node:crypto";
 import * as copilot from "@openclaw/copilot";
 import { scratchDir } from "../../__test__/rig/scratch.mjs";
-import { memoryTranscript } from "../../__test__/rig/transcript.mjs";
 import { accessTo } from "../contenders/ours.mjs";
-import { interleave, repeat, row, timed } from "../measure.mjs";
+import { atTenTimes, repeat } from "../measure.mjs";
 import { makeTools, PROMPT, prose } from "../workload.mjs";
 
 const named = (count, entry) =>
@@ -22,21 +21,12 @@ export async function* measure({ upstream }) {
       headers: named(count, (at) => [`x-header-${at}`, prose(40, at).trim()]),
     },
   });
-  const history = (count) =>
-    memoryTranscript(
-      Array.from({ length: count }, (_, at) => ({
-        role: at % 2 ? "assistant" : "user",
-        id: `m${at}`,
-        text: PROMPT,
-      })),
-    );
   async function chatOf(turns) {
     const session = { ...access, sessionId: randomUUID() };
     await repeat(turns, () => pool.runTurn({ ...session, prompt: PROMPT }));
     return session;
   }
 
-  /** Each makes its input for a size, and returns the call to time. */
   const cases = {
     "resolveCopilotAuth, 100 variables": (scale) => {
       const env = named(100 * scale, (at) => [`VARIABLE_${at}`, prose(60, at)]);
@@ -75,13 +65,6 @@ export async function* measure({ upstream }) {
     },
     "runTurn, 20 KB prompt": (scale) =>
       pool.runTurn.bind(null, { ...access, prompt: prose(20_000 * scale) }),
-    "Rebuild, 200 messages": (scale) =>
-      pool.runTurn.bind(null, {
-        ...access,
-        sessionId: randomUUID(),
-        transcript: history(200 * scale),
-        prompt: PROMPT,
-      }),
     "Resume, 20 turns": async (scale) => {
       const request = { ...access, sessionId: randomUUID(), prompt: PROMPT };
       await Promise.all(Array.from({ length: 20 * scale }, () => detaching.runTurn(request)));
@@ -109,14 +92,6 @@ export async function* measure({ upstream }) {
     },
   };
   const pools = [];
-  for (const [work, prepare] of Object.entries(cases)) {
-    yield row(
-      work,
-      "ms",
-      await interleave({ ours: 1, "ten times the size": 10 }, 5, async (scale) =>
-        timed(await prepare(scale)),
-      ),
-    );
-  }
+  yield* atTenTimes(cases);
   await Promise.all(pools.map((crowded) => crowded.dispose()));
 }
