@@ -7,14 +7,14 @@ import { createOpenClaw } from "../__test__/rig/openclaw.mjs";
 import { WITNESS_ENV } from "../__test__/rig/witness.mjs";
 
 export const BOTH_RUNTIMES = { ours: "copilot", "built-in": "openclaw" };
-export const WITH_FLOOR = { ...BOTH_RUNTIMES, "host floor": "constant" };
+export const WITH_FLOOR = { ...BOTH_RUNTIMES, "host floor": "constant", "host's work": "host-work" };
 
 export async function startBenchGateway(server, { config = [] } = {}) {
   const openclaw = await createOpenClaw({ env: WITNESS_ENV });
   await openclaw.linkCopilot();
-  const constant = join(openclaw.root, "constant");
-  await cp(new URL("constant-harness", import.meta.url), constant, { recursive: true });
-  await openclaw.link(constant);
+  const floors = join(openclaw.root, "floors");
+  await cp(new URL("floor-harnesses", import.meta.url), floors, { recursive: true });
+  await openclaw.link(floors);
   await openclaw.writeWorkspaceFile("note.txt", "A short note.");
   const routes = Object.values(WITH_FLOOR).flatMap((runtime) => [
     provider(`on-${runtime}`, server),
