@@ -7,7 +7,11 @@ import { createOpenClaw } from "../__test__/rig/openclaw.mjs";
 import { WITNESS_ENV } from "../__test__/rig/witness.mjs";
 
 export const BOTH_RUNTIMES = { ours: "copilot", "built-in": "openclaw" };
-export const WITH_FLOOR = { ...BOTH_RUNTIMES, "host floor": "constant", "host's work": "host-work" };
+export const WITH_FLOOR = {
+  ...BOTH_RUNTIMES,
+  "host floor": "constant",
+  "host's work": "host-work",
+};
 
 export async function startBenchGateway(server, { config = [] } = {}) {
   const openclaw = await createOpenClaw({ env: WITNESS_ENV });

@@ -16,7 +16,13 @@ function chatOf(messageCount) {
     return [
       { role: "user", text: PROMPT, images },
       { role: "assistant", text: "", toolCalls: [call] },
-      { role: "toolResult", toolCallId: call.id, toolName: call.name, text: PROMPT, isError: false },
+      {
+        role: "toolResult",
+        toolCallId: call.id,
+        toolName: call.name,
+        text: PROMPT,
+        isError: false,
+      },
       { role: "assistant", text: ANSWER },
     ];
   };
