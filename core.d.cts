@@ -162,6 +162,10 @@ export type Compaction = {
   tokensBefore?: number;
   tokensAfter?: number;
   messagesRemoved?: number;
+  /**
+   * Of the summary's model calls. A turn that waited for the summary includes it in its own.
+   */
+  usage?: Usage;
 };
 
 export type ConfigFault =

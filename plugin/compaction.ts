@@ -14,6 +14,7 @@ import { holdLocalService } from "./local-service.js";
 import { resolveModelAccess } from "./model.js";
 import type { LazyPool } from "./pool.js";
 import { endpointSettings } from "./request/settings.js";
+import { carryCost } from "./transcript/carried-cost.js";
 import { ChatTranscript } from "./transcript/chat-transcript.js";
 import type { HarnessParams, HarnessResult } from "./types.js";
 
@@ -58,12 +59,13 @@ export async function compact(
   }
 }
 
-/** Fires `after_compaction`, for a compaction that succeeded. */
+/** For a compaction that succeeded, notes its cost and fires `after_compaction`. */
 export async function reportCompaction(
-  { compacted, messagesRemoved = -1 }: Compaction,
+  { compacted, messagesRemoved = -1, usage }: Compaction,
   sessionFile: string,
   ctx: HookContext,
 ): Promise<void> {
   if (!compacted) return;
+  carryCost(ctx.sessionId, usage);
   await runAgentHarnessAfterCompactionHook({ sessionFile, compactedCount: messagesRemoved, ctx });
 }

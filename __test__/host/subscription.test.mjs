@@ -148,6 +148,15 @@ test("what GitHub billed is OpenClaw's cost, the cap stops a loop, and /fast pic
     expect.objectContaining({ model: "auto", responseModel: GITHUB_MODEL }),
   );
 
+  model.enqueue({ text: "They met.", credits: 10 });
+  await gateway.client.request("sessions.compact", { key: chat.sessionKey });
+  expect(github.tier).toBe("efficiency");
+  await converse(host, chat, "Again", [
+    { text: "", credits: 1 },
+    { text: "Hi.", credits: 2 },
+  ]);
+  await expect.poll(cost, { timeout: 60_000 }).toBeCloseTo(0.17, 6);
+
   await chat.patch({ fastMode: true });
   model.reset();
   model.respondWith(() => ({ ...callTool("stamp"), credits: 2 }));
@@ -156,5 +165,6 @@ test("what GitHub billed is OpenClaw's cost, the cap stops a loop, and /fast pic
   expect(error ?? text).toContain("spendingCap.perTurn");
   expect([model.requests.length, (await witness.saw("stamp")).length]).toEqual([3, 3]);
   model.reset();
-  expect((await converse(host, chat, "Sum up")).toolResults).toHaveLength(4);
+  const { toolResults } = await converse(host, chat, "Sum up");
+  expect(toolResults.filter((result) => result.includes("Stamped"))).toHaveLength(3);
 });

@@ -38,12 +38,26 @@ test("the reported cost is the billed one, over tools, retries and compactions",
 
   expect(model.requests.some(asksForSummary)).toBe(true);
   expect(reported).toBe(billed);
-  expect((await pool.compact(library.request)).compacted).toBe(true);
+  reported += (await pool.compact(library.request)).usage.credits;
+  expect(reported).toBe(billed);
   expect(await spentToday(library)).toBe(billed);
   expect((await pool.stats()).recentTurns.at(-1)).toMatchObject({
     answeredBy: GITHUB_MODEL,
     credits: expect.any(Number),
   });
+});
+
+test("a summary that follows its turn reports its cost in its event", async () => {
+  const { model, turn } = await subscribe();
+  model.respondWith((request) => ({ text: "Words.", credits: asksForSummary(request) ? 7 : 1 }));
+  const ended = Promise.withResolvers();
+  await turn("One");
+  const { usage } = await turn("Two", {
+    infiniteSessionConfig: { backgroundCompactionThreshold: 0.0001 },
+    onEvent: ({ type, compaction }) => type === "compactionEnded" && ended.resolve(compaction),
+  });
+
+  expect([usage.credits, (await ended.promise).usage.credits]).toEqual([1, 7]);
 });
 
 test("an unknown cost is absent, and a free call costs 0", async () => {

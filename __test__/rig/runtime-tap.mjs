@@ -27,7 +27,7 @@ export async function installRuntimeTap({ version = "1.0.34", ...faults } = {}) 
   const script = `#!${process.execPath}\nimport(${relay}).then(({ relay }) => relay(${settings}));\n`;
   await writeFile(join(installDir, EXECUTABLE), script, { mode: 0o755 });
   const entries = (kind) =>
-    (existsSync(log) ? readFileSync(log, "utf8").trim().split("\n") : []).flatMap(
+    (existsSync(log) ? readFileSync(log, "utf8").split("\n").slice(0, -1) : []).flatMap(
       (line) => JSON.parse(line)[kind] ?? [],
     );
   return { installDir, sent: () => entries("sent"), launches: () => entries("launch") };

@@ -46,6 +46,7 @@ export async function doHostWork(attempt, answer) {
     await store(answer([{ type: "toolCall", id: toolCallId, name, arguments: args }], "toolUse"));
     await emit("tool", { phase: "start", name, toolCallId, args });
     const result = await tools.find((tool) => tool.name === name).execute(toolCallId, args);
+    if (result.content[0].text !== "A short note.") throw new Error(JSON.stringify(result));
     await emit("tool", { phase: "result", name, toolCallId, result });
     await store({ role: "toolResult", toolCallId, toolName: name, ...result, isError: false });
   }

@@ -5,10 +5,9 @@ import { interleave, repeat, row, timed } from "../measure.mjs";
 const ROUNDS = 41;
 const CHATS = 12;
 
-/** The floor's harness gives the same answer to everything. */
 async function send(chat, message = "SHORT", answer = /^Yes\.$/) {
   const { text, error } = await chat.send(message);
-  if (error || (text && text !== "Yes." && !answer.test(text))) throw new Error(error ?? text);
+  if (error || !(chat.isConstant || answer.test(text))) throw new Error(error ?? `Got "${text}"`);
 }
 
 export async function* measure({ upstream, long }) {
@@ -17,6 +16,7 @@ export async function* measure({ upstream, long }) {
   for (const [name, runtime] of Object.entries(WITH_FLOOR)) {
     chats[name] = [];
     await repeat(CHATS + 1, async () => chats[name].push(await bench.openChat(runtime)));
+    for (const chat of chats[name]) chat.isConstant = runtime === "constant";
   }
   const compare = async (work, rounds, act) =>
     row(work, "ms", await interleave(chats, rounds, (own) => timed(() => act(own))));

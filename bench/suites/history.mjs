@@ -1,5 +1,6 @@
 // What keeps a conversation whole: rebuilds, writes ahead, summaries and errors.
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createCopilotClientPool } from "@openclaw/copilot";
 import { scratchDir } from "../../__test__/rig/scratch.mjs";
 import { memoryTranscript } from "../../__test__/rig/transcript.mjs";
@@ -55,6 +56,8 @@ export async function* measure({ upstream }) {
     await interleave(origins, 11, async (origin) => {
       const chat = newChat(2000);
       if (origin === "resumed") await pool.runTurn(chat);
+      // The session of the turn before is still being detached.
+      await sleep(500);
       const millis = await timed(() => pool.runTurn(chat));
       const { session } = (await pool.stats()).recentTurns.at(-1);
       if (session !== origin) throw new Error(`The session was ${session}, not ${origin}`);
@@ -67,8 +70,15 @@ export async function* measure({ upstream }) {
     "Rebuild, 200 messages": (scale) => turnOf(newChat(200 * scale)),
     "A turn that stores each call and result, 5 rounds": (scale) =>
       turnOf(newChat(0, { prompt: `ROUNDS ${5 * scale}` })),
-    "A summary in parts for a 48,000-token window, 400 messages": (scale) =>
-      turnOf(newChat(400 * scale, { model: { ...model, contextWindow: 48_000 } })),
+    "A summary in parts for a 48,000-token window, 400 messages": (scale) => {
+      let isCompacted = false;
+      const onEvent = ({ compaction }) => void (isCompacted ||= compaction?.compacted);
+      const chat = newChat(400 * scale, { model: { ...model, contextWindow: 48_000 }, onEvent });
+      return async () => {
+        await pool.runTurn(chat);
+        if (!isCompacted) throw new Error("The chat was not summarized");
+      };
+    },
     "An error that echoes the key, 20 KB": (scale) => {
       const turn = turnOf(newChat(0, { prompt: `ECHO ${20_000 * scale}` }));
       return async () => {

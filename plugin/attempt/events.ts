@@ -3,6 +3,8 @@ import { runAgentHarnessBeforeCompactionHook } from "openclaw/plugin-sdk/agent-h
 import type { AssistantMessage, Compaction, Message, TurnEvent } from "../../lib/index.cjs";
 import { reportCompaction } from "../compaction.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
+import { carryCost } from "../transcript/carried-cost.js";
+import { isStoredAnswer } from "../transcript/to-host.js";
 import type { AttemptResult } from "../types.js";
 import type { TurnState } from "./active-run.js";
 import { addCredits } from "./credits.js";
@@ -82,6 +84,7 @@ export class TurnEvents {
     this.#run.attempt.onRunProgress?.({ reason: `message:${message.role}`, backend: "copilot" });
     if (message.role !== "assistant") return;
     this.#announceModel(message);
+    if (!isStoredAnswer(message)) carryCost(this.#run.attempt.sessionId, message.usage);
     const isShown = isAnswerText(message) && (await review.accepts(message)) && !this.#isMuted();
     await stream.endMessage(isShown ? message.text : "");
   }

@@ -25,7 +25,7 @@ import { registerActiveRun } from "./active-run.js";
 import type { TurnState } from "./active-run.js";
 import { bestEffort } from "./best-effort.js";
 import { BlockReplies } from "./block-replies.js";
-import { creditsOf } from "./credits.js";
+import { countCreditsFor, creditsOf } from "./credits.js";
 import { Deadline } from "./deadline.js";
 import { TurnEvents } from "./events.js";
 import { announceResult, announceTurn, BlockedByHook, historyForPlugins } from "./hooks.js";
@@ -197,6 +197,7 @@ class AttemptRunner {
       alreadyStored: attempt.suppressNextUserMessagePersistence,
     });
     this.#userMessage = userTurn.message;
+    countCreditsFor(attempt, userTurn.key);
     if (recorder?.hasPersisted()) attempt.onUserMessagePersisted?.(userTurn.message);
     return transcript.expectUserTurn(userTurn);
   }

@@ -22,6 +22,7 @@ import type {
 } from "../types.js";
 import { blockedPromptNote, replacePrompt, withoutBlockedPrompts } from "./blocked-prompt.js";
 import type { Block } from "./blocked-prompt.js";
+import { withCarriedCost } from "./carried-cost.js";
 import { asEarlierPrompt } from "./earlier-prompt.js";
 import type { PromptContext } from "./earlier-prompt.js";
 import { contentKeyOf, fromHostMessage, textOf } from "./from-host.js";
@@ -30,7 +31,7 @@ import { appendSummary } from "./history.js";
 import type { KeyedMessage } from "./history.js";
 import { openStore } from "./store.js";
 import type { StoreContext, TranscriptStore } from "./store.js";
-import { toHostMessage } from "./to-host.js";
+import { isStoredAnswer, toHostMessage } from "./to-host.js";
 import type { UserTurn } from "./user-turn.js";
 import { prepareMessage, RECOVERED } from "./write.js";
 
@@ -206,17 +207,18 @@ export class ChatTranscript {
   async #prepare(message: Message, isShown: IsShown): Promise<HostMessage | undefined> {
     const key = this.#keyOf(message);
     if (!this.#prepared.has(key)) {
-      const hidden = this.#hasBegun && message.role === "assistant" && !(await isShown(message));
-      const converted = hidden ? asHidden(this.toHost(message)) : this.toHost(message);
+      let converted = this.toHost(message);
+      if (message.role === "assistant" && isStoredAnswer(message)) {
+        converted = withCarriedCost(this.#chat.sessionId, converted, message.usage);
+        if (this.#hasBegun && !(await isShown(message))) converted = asHidden(converted);
+      }
       this.#prepared.set(key, prepareMessage(this.#chat, { key, message: converted }));
     }
     return this.#prepared.get(key);
   }
 
   async #isOursToWrite(message: Message): Promise<boolean> {
-    if (message.role === "assistant") {
-      return message.stopReason !== "error" && Boolean(message.text || message.toolCalls?.length);
-    }
+    if (message.role === "assistant") return isStoredAnswer(message);
     if (message.role === "toolResult") return true;
     if (!this.#userTurns.has(message.id)) {
       if (message.id.startsWith(INTERNAL_PROMPT)) return false;

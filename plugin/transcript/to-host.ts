@@ -71,6 +71,10 @@ export function toHostAssistant(message: AssistantMessage, model: AnyModel): Hos
   return converted;
 }
 
+export function isStoredAnswer({ stopReason, text, toolCalls }: AssistantMessage): boolean {
+  return stopReason !== "error" && Boolean(text || toolCalls?.length);
+}
+
 /** A turn in which the model said nothing ends with an empty answer. */
 export function lastAnswer({ messages, usage }: TurnResult): AssistantMessage {
   const last = messages.findLast((message) => message.role === "assistant");

@@ -103,6 +103,7 @@ impl<'a> Compactor<'a> {
             tokens_before: Some(tokens_before),
             tokens_after: Some(fixed_tokens + estimate(&text) + kept_tokens),
             messages_removed: Some(cut as u64),
+            usage: Some(self.usage),
         };
         let through = history.last_stored_id().into();
         conversation

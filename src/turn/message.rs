@@ -249,6 +249,9 @@ pub struct Compaction {
     pub tokens_after: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub messages_removed: Option<u64>,
+    /// Of the summary's model calls. A turn that waited for the summary includes it in its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 }
 
 impl Compaction {
