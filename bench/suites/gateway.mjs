@@ -1,13 +1,14 @@
 // Turns through a real gateway, from `chat.send` to the final event.
 import { startBenchGateway, WITH_FLOOR } from "../gateway.mjs";
-import { interleave, repeat, row, timed } from "../measure.mjs";
+import { interleave, repeat, row, settle, timed } from "../measure.mjs";
 
 const ROUNDS = 41;
 const CHATS = 12;
 
 async function send(chat, message = "SHORT", answer = /^Yes\.$/) {
-  const { text, error } = await chat.send(message);
-  if (error || !(chat.isConstant || answer.test(text))) throw new Error(error ?? `Got "${text}"`);
+  const turn = await chat.send(message);
+  if (turn.error || !(chat.runtime === "constant" || answer.test(turn.text)))
+    throw new Error(`${chat.runtime}: ${JSON.stringify(turn)}`);
 }
 
 export async function* measure({ upstream, long }) {
@@ -16,12 +17,12 @@ export async function* measure({ upstream, long }) {
   for (const [name, runtime] of Object.entries(WITH_FLOOR)) {
     chats[name] = [];
     await repeat(CHATS + 1, async () => chats[name].push(await bench.openChat(runtime)));
-    for (const chat of chats[name]) chat.isConstant = runtime === "constant";
+    for (const chat of chats[name]) chat.runtime = runtime;
   }
   const compare = async (work, rounds, act) =>
     row(work, "ms", await interleave(chats, rounds, (own) => timed(() => act(own))));
   const grow = (turns) =>
-    Promise.all(Object.values(chats).map(([chat]) => repeat(turns, () => send(chat))));
+    Promise.all(Object.values(chats).map(([chat]) => repeat(turns, () => send(chat).then(settle))));
   const busy = ([, ...dozen]) =>
     Promise.all(dozen.map((chat) => send(chat, "READS 2 100", /^(a ){99}a/)));
 
