@@ -25,7 +25,7 @@ const IMAGE = `(() => {
 })()`;
 const HISTORY = `Array.from({ length: 5000 }, (_, n) => ({ role: n % 2 ? "assistant" : "user", id: "m" + n, text: "word ".repeat(400) + n }))`;
 
-// The measured peaks are about 115, 330 and 100 MB.
+// The measured peaks are about 110, 350 and 125 MB.
 test.runIf(process.platform === "linux").for([
   [
     "a 10 MB tool result",
@@ -36,7 +36,7 @@ test.runIf(process.platform === "linux").for([
   ],
   [
     "a 20 MB image",
-    450,
+    400,
     `{ images: [{ mimeType: "image/png", data: ${IMAGE} }] }`,
     [],
     "data:image/",

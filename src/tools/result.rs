@@ -1,5 +1,7 @@
 //! What a tool returned, as the model will read it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
@@ -13,7 +15,7 @@ const MAX_IMAGE_BYTES: usize = 32 << 20;
 #[serde(rename_all = "camelCase")]
 pub struct Image {
     /// Base64.
-    pub data: String,
+    pub data: Arc<str>,
     pub mime_type: String,
 }
 
