@@ -47,7 +47,8 @@ export default defineConfig({
       },
       slowProject("host", { ...SHARING_A_GATEWAY, sequence: { groupOrder: 1 } }),
       slowProject("package", { sequence: { groupOrder: 2 } }),
-      slowProject("parity", { ...SHARING_A_GATEWAY, sequence: { groupOrder: 3 } }),
+      // Many of these scenarios race a turn, so their gateway has the cores to itself.
+      slowProject("parity", { ...SHARING_A_GATEWAY, maxWorkers: 1, sequence: { groupOrder: 3 } }),
       slowProject("installs", { sequence: { groupOrder: 4 }, testTimeout: 600_000 }),
     ],
   },

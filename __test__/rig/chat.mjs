@@ -6,6 +6,7 @@
 //   await chat.abort(); await chat.history(); await chat.send("/reset");
 import { randomUUID } from "node:crypto";
 import { textOf } from "./request.mjs";
+import { until } from "./wait.mjs";
 
 const LAST_STATES = ["final", "error", "aborted"];
 
@@ -70,8 +71,14 @@ export class Chat {
     return this.patch({ model, agentRuntime: runtime });
   }
 
+  /** OpenClaw still writes to a session just after a turn's last event, and then asks for a retry. */
   patch(fields) {
-    return this.#gateway.client.request("sessions.patch", { key: this.sessionKey, ...fields });
+    const params = { key: this.sessionKey, ...fields };
+    return until(() =>
+      this.#gateway.client.request("sessions.patch", params).catch((error) => {
+        if (!error.message.endsWith("Retry the request.")) throw error;
+      }),
+    );
   }
 
   #request(method, params) {
