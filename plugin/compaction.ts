@@ -47,6 +47,7 @@ export async function compact(
       instructions: params.customInstructions,
       signal: params.abortSignal,
     });
+    carryCost(sessionId, compaction.usage?.credits ?? 0);
     await reportCompaction(compaction, sessionFile, ctx);
     const { compacted, reason, summary, tokensAfter } = compaction;
     if (!compacted) return { ok: true, compacted, reason };
@@ -59,13 +60,12 @@ export async function compact(
   }
 }
 
-/** For a compaction that succeeded, notes its cost and fires `after_compaction`. */
+/** Fires `after_compaction`, for a compaction that succeeded. */
 export async function reportCompaction(
-  { compacted, messagesRemoved = -1, usage }: Compaction,
+  { compacted, messagesRemoved = -1 }: Compaction,
   sessionFile: string,
   ctx: HookContext,
 ): Promise<void> {
   if (!compacted) return;
-  carryCost(ctx.sessionId, usage);
   await runAgentHarnessAfterCompactionHook({ sessionFile, compactedCount: messagesRemoved, ctx });
 }

@@ -1,6 +1,6 @@
 // Asks the same session for a final answer, after a turn ran its tools and ended without one.
 import { emitAgentEvent } from "openclaw/plugin-sdk/agent-harness-runtime";
-import { creditsOf } from "./attempt/credits.js";
+import { CreditMeter, creditsOf } from "./attempt/credits.js";
 import { visibleText } from "./attempt/visible-text.js";
 import { compactionSettings } from "./compaction-settings.js";
 import type { LazyPool } from "./pool.js";
@@ -18,13 +18,15 @@ export async function finalizeSettledTurn(
   if (!transcript.keepsMessages) {
     throw new Error("A detached run keeps no record of its tool results to answer from.");
   }
+  const credits = new CreditMeter(attempt);
   const result = await runTurnWithoutTools(pool, attempt, attempt, {
     ...transcript.sessionRequest(),
     ...transcript.expectInternalPrompt(),
     infiniteSessionConfig: compactionSettings(attempt.config),
     systemMessage: IDENTITY,
     earlierCredits: creditsOf(attempt),
-  });
+    onEvent: (event) => credits.note(event),
+  }).finally(() => credits.end());
   const answer = lastAnswer(result);
   // A gateway client's final message is made of these events.
   const { runId, sessionKey, sessionId, agentId, lifecycleGeneration } = attempt;

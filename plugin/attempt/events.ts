@@ -3,11 +3,9 @@ import { runAgentHarnessBeforeCompactionHook } from "openclaw/plugin-sdk/agent-h
 import type { AssistantMessage, Compaction, Message, TurnEvent } from "../../lib/index.cjs";
 import { reportCompaction } from "../compaction.js";
 import type { ToolOutcomes } from "../tools/outcomes.js";
-import { carryCost } from "../transcript/carried-cost.js";
-import { isStoredAnswer } from "../transcript/to-host.js";
 import type { AttemptResult } from "../types.js";
 import type { TurnState } from "./active-run.js";
-import { addCredits } from "./credits.js";
+import { CreditMeter } from "./credits.js";
 import { ModelCalls } from "./model-calls.js";
 import type { ReplyStream } from "./reply-stream.js";
 import type { AnswerReview } from "./review.js";
@@ -28,6 +26,7 @@ export class TurnEvents {
     { compactionCount: 0 };
 
   readonly modelCalls: ModelCalls;
+  readonly credits: CreditMeter;
 
   readonly #run: Run;
   readonly #parts: Parts;
@@ -37,11 +36,13 @@ export class TurnEvents {
     this.#run = run;
     this.#parts = parts;
     this.modelCalls = new ModelCalls(run);
+    this.credits = new CreditMeter(run.attempt);
   }
 
   async handle(event: TurnEvent): Promise<void> {
     const { attempt } = this.#run;
     const { stream, review } = this.#parts;
+    this.credits.note(event);
     switch (event.type) {
       case "started":
         attempt.userTurnTranscriptRecorder?.markSentToProvider?.();
@@ -61,7 +62,6 @@ export class TurnEvents {
         return this.#onMessage(event.message);
       case "usage":
         this.modelCalls.end("completed");
-        if (event.usage.credits) addCredits(attempt, event.usage.credits);
         return attempt.hostCapabilities.reportOutputTokens?.(event.usage.output);
       case "compactionStarted":
         this.modelCalls.end("error");
@@ -84,7 +84,6 @@ export class TurnEvents {
     this.#run.attempt.onRunProgress?.({ reason: `message:${message.role}`, backend: "copilot" });
     if (message.role !== "assistant") return;
     this.#announceModel(message);
-    if (!isStoredAnswer(message)) carryCost(this.#run.attempt.sessionId, message.usage);
     const isShown = isAnswerText(message) && (await review.accepts(message)) && !this.#isMuted();
     await stream.endMessage(isShown ? message.text : "");
   }

@@ -87,6 +87,7 @@ class AttemptRunner {
       }),
     );
     this.#events.modelCalls.end(ending.terminal.kind === "ok" ? "completed" : "error");
+    this.#events.credits.end();
     const { revisionReason } = this.#review;
     const result = {
       ...buildResult(run, ending, this.#calls.outcomes, this.#opening()),

@@ -1,4 +1,4 @@
-// OpenClaw adds up a chat's cost from its messages. A summary or an empty answer is billed and is no
+// OpenClaw adds up a chat's cost from its messages. A summary or an empty or filtered answer is billed and is no
 // message, so the chat's next answer carries its cost.
 import { pruneMapToMaxSize } from "openclaw/plugin-sdk/collection-runtime";
 import type { Usage } from "../../lib/index.cjs";
@@ -8,9 +8,9 @@ import { billedCost } from "./to-host.js";
 const MAX_CHATS = 1024;
 const creditsBySessionId = new Map<string, number>();
 
-export function carryCost(sessionId: string | undefined, usage: Usage | undefined): void {
-  if (!sessionId || !usage?.credits) return;
-  creditsBySessionId.set(sessionId, (creditsBySessionId.get(sessionId) ?? 0) + usage.credits);
+export function carryCost(sessionId: string, credits: number): void {
+  if (credits <= 0) return;
+  creditsBySessionId.set(sessionId, (creditsBySessionId.get(sessionId) ?? 0) + credits);
   pruneMapToMaxSize(creditsBySessionId, MAX_CHATS);
 }
 
