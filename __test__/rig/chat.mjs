@@ -68,7 +68,13 @@ export class Chat {
 
   /** Names the runtime too, because a chat would otherwise keep its last one. */
   select(model, runtime = "copilot") {
-    return this.patch({ model, agentRuntime: runtime });
+    const choose = () => this.patch({ model, agentRuntime: runtime });
+    return choose().catch(async (error) => {
+      // OpenClaw's catalog may be from before the test set its token.
+      if (!error.message.includes("Refresh the model catalog")) throw error;
+      await this.#gateway.client.request("models.list", { refresh: true });
+      return choose();
+    });
   }
 
   /** OpenClaw still writes to a session just after a turn's last event, and then asks for a retry. */
