@@ -3,6 +3,7 @@ import {
   embeddedAgentLog,
   getAgentHarnessHookRunner,
 } from "openclaw/plugin-sdk/agent-harness-runtime";
+import { pruneMapToMaxSize } from "openclaw/plugin-sdk/collection-runtime";
 import type { Run } from "../attempt/scope.js";
 import type { Injection } from "../openclaw/injections.js";
 import { OPTIONAL } from "../openclaw/optional.js";
@@ -45,7 +46,6 @@ async function injectionsOf({ agentId, attempt }: Run): Promise<Injection[]> {
   const chat = { agentId, sessionKey, storePath: sessionTarget?.storePath };
   const taken = (await (await OPTIONAL.injections.load())?.takeInjections(config, chat)) ?? [];
   if (taken.length > 0) takenByRunId.set(runId, taken);
-  if (takenByRunId.size > MAX_REMEMBERED_RUNS)
-    takenByRunId.delete(takenByRunId.keys().next().value!);
+  pruneMapToMaxSize(takenByRunId, MAX_REMEMBERED_RUNS);
   return taken;
 }
